@@ -1,0 +1,108 @@
+package objects
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+var timePattern = regexp.MustCompile(
+	`(\d{4}-\d\d-\d\d[T ]|\w{3}, \d\d \w{3} \d{4} |\w{3} \w{3} [ \d]\d )\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?`)
+
+// Difference is one field that two objects disagree on. A nil side is absent.
+type Difference struct {
+	Path     string
+	Old, New any
+}
+
+// String returns "path: old -> new", with long values cut short.
+func (d Difference) String() string {
+	return fmt.Sprintf("%s: %s -> %s", d.Path, Show(d.Old), Show(d.New))
+}
+
+// OnlyTime reports whether the two sides differ in nothing but timestamps.
+func (d Difference) OnlyTime() bool { return hashValue(d.Old) == hashValue(d.New) }
+
+// Show prints a JSON value on one short line.
+func Show(value any) string {
+	if value == nil {
+		return "(none)"
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Sprint(value)
+	}
+	return Shorten(strings.TrimSpace(out.String()), 120)
+}
+
+// Shorten cuts a text to a number of characters.
+func Shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-3]) + "..."
+	}
+	return text
+}
+
+// Diff lists the fields in which two objects differ, sorted, leaving out what
+// the server stamps on them.
+func Diff(before, after *unstructured.Unstructured) []Difference {
+	return slices.DeleteFunc(DiffValues("", before.Object, after.Object), func(d Difference) bool {
+		field, inMetadata := strings.CutPrefix(d.Path, "metadata.")
+		field, _, _ = strings.Cut(field, "[")
+		return inMetadata && stamped(field)
+	})
+}
+
+// DiffValues lists the fields in which two JSON values differ, under a path.
+func DiffValues(path string, before, after any) []Difference {
+	var out []Difference
+	switch old := before.(type) {
+	case map[string]any:
+		if now, ok := after.(map[string]any); ok {
+			keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))
+			slices.Sort(keys)
+			for _, key := range slices.Compact(keys) {
+				out = append(out, DiffValues(join(path, key), old[key], now[key])...)
+			}
+			return out
+		}
+	case []any:
+		if now, ok := after.([]any); ok && len(now) == len(old) {
+			for i := range old {
+				out = append(out, DiffValues(path+"["+strconv.Itoa(i)+"]", old[i], now[i])...)
+			}
+			return out
+		}
+	default:
+		if before == after {
+			return nil
+		}
+	}
+	return []Difference{{Path: path, Old: before, New: after}}
+}
+
+func join(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+// OnlyCounted reports whether a write changed nothing but timestamps and raised
+// counters in status.
+func OnlyCounted(before, after *unstructured.Unstructured) bool {
+	return !slices.ContainsFunc(Diff(before, after), func(d Difference) bool {
+		old, wasNumber := d.Old.(int64)
+		now, isNumber := d.New.(int64)
+		counted := wasNumber && isNumber && now == old+1 && strings.HasPrefix(d.Path, "status.")
+		return !counted && !d.OnlyTime()
+	})
+}
