@@ -17,6 +17,8 @@ type Scenario struct {
 	// Path is what Load was given to find this scenario: a file or a catalogue
 	// name.
 	Path string
+	// Pos is where the scenario starts.
+	Pos Position
 
 	// Operators is empty when the scenario takes the first version of each name.
 	Operators []Operator

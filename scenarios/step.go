@@ -62,7 +62,7 @@ type Step struct {
 	Target      Target
 	Subresource string
 	PatchType   types.PatchType
-	Patch       json.RawMessage
+	Patch       json.RawMessage `json:",omitempty"`
 	Propagation metav1.DeletionPropagation
 	Duration    time.Duration
 	Operator    Operator
@@ -86,7 +86,7 @@ type Request struct {
 	Method  string
 	URL     string
 	Headers map[string]string
-	Body    json.RawMessage
+	Body    json.RawMessage `json:",omitempty"`
 }
 
 // Outcome is what the stand-in for a workload controller does with an object.

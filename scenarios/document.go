@@ -1,0 +1,160 @@
+package scenarios
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+
+// documents parses a file into its non-empty documents. They are within the
+// limits, and hold no alias, merge key or duplicate key. If the file is
+// malformed, documents reports that and returns false.
+func (r *reader) documents(data []byte) ([]*yaml.Node, bool) {
+	if len(data) > maxFileBytes {
+		r.add(Position{File: r.file.path}, "%v", errTooLarge)
+		return nil, false
+	}
+	before := r.count
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	flat := flattener{reader: r, anchors: map[*yaml.Node]extent{}}
+	var docs []*yaml.Node
+	for !flat.stopped {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			r.syntax(err)
+			break
+		}
+		flat.walk(&doc, 0)
+		if len(doc.Content) > 0 && !isNull(doc.Content[0]) {
+			docs = append(docs, doc.Content[0])
+		}
+	}
+	if r.count > before {
+		return nil, false
+	}
+	return docs, true
+}
+
+func (r *reader) syntax(err error) {
+	pos, cause := Position{File: r.file.path, Line: 1}, err.Error()
+	if m := syntaxError.FindStringSubmatch(cause); m != nil {
+		cause = m[2]
+		if line, err := strconv.Atoi(m[1]); err == nil {
+			pos.Line = line
+		}
+	}
+	switch {
+	case strings.Contains(cause, "UTF-"), strings.Contains(cause, "control characters"):
+		pos.Line = 0
+		cause += "; save the file as UTF-8 text"
+	case strings.Contains(cause, "unknown anchor"):
+		pos.Line = 0
+	case strings.Contains(cause, "cannot start any token"):
+		cause += "; indent with spaces, not tabs, and quote text that starts with @, % or `"
+	}
+	r.add(pos, "not valid YAML: %s", cause)
+}
+
+// extent is the size of a node with its aliases expanded.
+type extent struct{ bytes, height int }
+
+// nodeBytes is roughly what a value costs beyond its text.
+const nodeBytes = 16
+
+// flattener replaces aliases by the nodes they name, and merge keys by the
+// fields they bring. It measures an anchor once, so it refuses an alias bomb
+// without expanding it.
+type flattener struct {
+	*reader
+	anchors map[*yaml.Node]extent
+	aliased int
+	stopped bool
+}
+
+func (f *flattener) stop(n *yaml.Node, format string, args ...any) {
+	if !f.stopped {
+		f.fail(n, format, args...)
+	}
+	f.stopped = true
+}
+
+func (f *flattener) walk(n *yaml.Node, depth int) extent {
+	total := extent{bytes: nodeBytes + len(n.Value)}
+	for i, child := range n.Content {
+		var e extent
+		switch {
+		case child.Kind == yaml.AliasNode:
+			e = f.alias(child)
+			n.Content[i] = child.Alias
+		case depth < maxNesting:
+			e = f.walk(child, depth+1)
+		}
+		if depth+e.height >= maxNesting {
+			f.stop(child, "nested deeper than the limit of %d levels", maxNesting)
+		}
+		if f.stopped {
+			return total
+		}
+		total = extent{total.bytes + e.bytes, max(total.height, e.height+1)}
+	}
+	if n.Kind == yaml.MappingNode {
+		f.mapping(n)
+	}
+	if n.Anchor != "" {
+		f.anchors[n] = total
+	}
+	return total
+}
+
+func (f *flattener) alias(n *yaml.Node) extent {
+	e, complete := f.anchors[n.Alias]
+	if !complete {
+		f.stop(n, "the alias *%s is inside the value that it names", n.Value)
+	}
+	if f.aliased += e.bytes; f.aliased > maxAliasBytes {
+		f.stop(n, "aliases expand to more than the limit of %d MiB", maxAliasBytes>>20)
+	}
+	return e
+}
+
+func (f *flattener) mapping(n *yaml.Node) {
+	lines := make(map[string]int, len(n.Content)/2)
+	var content, merged []*yaml.Node
+	for key, value := range pairs(n) {
+		line, repeated := lines[key.Value]
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			f.fail(key, "a key must be text, not %s; is this an unrendered template?", describe(key))
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		case repeated:
+			f.fail(key, "duplicate key %q, first used on line %d", key.Value, line)
+		default:
+			lines[key.Value] = key.Line
+			content = append(content, key, value)
+		}
+	}
+	for _, source := range merged {
+		if source.Kind != yaml.MappingNode {
+			f.fail(source, "<< merges a mapping, not %s", describe(source))
+		}
+		for key, value := range pairs(source) {
+			if _, overridden := lines[key.Value]; !overridden {
+				lines[key.Value] = key.Line
+				content = append(content, key, value)
+			}
+		}
+	}
+	n.Content = content
+}

@@ -1,0 +1,219 @@
+package scenarios
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconsim/reconsim/internal/nearest"
+)
+
+// manifests reads a path, an inline object or a list of those.
+func (r *reader) manifests(n *yaml.Node, what string) []Object {
+	var all []Object
+	for _, item := range items(n) {
+		var found []Object
+		switch module := peek(item, "module"); {
+		case module != "" && len(item.Content) == 2:
+			found = r.referenced(item, modulePrefix+module)
+		case item.Kind == yaml.MappingNode:
+			found = r.objectsIn(item)
+		case item.Kind == yaml.ScalarNode && !isNull(item) && item.Value != "":
+			found = r.referenced(item, item.Value)
+		default:
+			r.fail(item, "%s takes a path or an object, not %s", what, describe(item))
+		}
+		if r.objects += len(found); r.objects > maxObjects {
+			r.fail(item, "the scenario has more than the limit of %d objects", maxObjects)
+			return nil
+		}
+		all = append(all, found...)
+	}
+	return all
+}
+
+// referenced reads the file, folder or glob that n names.
+func (r *reader) referenced(n *yaml.Node, ref string) []Object {
+	target := r.file.dir().join(ref)
+	if importPath, ok := strings.CutPrefix(ref, modulePrefix); ok && r.file.onDisk() {
+		path, err := resolveModule(r.file.dir().path, strings.TrimSpace(importPath))
+		if err != nil {
+			r.fail(n, "%s: %v", ref, err)
+			return nil
+		}
+		target = place{path: path}
+	}
+	before := r.count
+	var found []Object
+	if _, err := target.stat(); err == nil {
+		found = r.objectsAt(n, target)
+	} else if matches := target.glob(); len(matches) > 0 {
+		for _, match := range matches {
+			if match.isDir() || isManifestName(match.path) {
+				found = append(found, r.objectsAt(n, match)...)
+			}
+		}
+	} else {
+		r.fail(n, "cannot read %s: %v%s", target.path, reason(err), didYouMean(filepath.Base(target.path), target.siblings()))
+	}
+	if len(found) == 0 && r.count == before {
+		r.fail(n, "%s holds no Kubernetes object", target.path)
+	}
+	return found
+}
+
+func didYouMean(name string, valid []string) string {
+	if nearest.Suggest(name, valid) == "" {
+		return ""
+	}
+	return nearest.Hint(name, valid)
+}
+
+func isManifestName(path string) bool {
+	name := filepath.Base(path)
+	return isYAML(name) && !isKustomization(name) && name != "kustomizeconfig.yaml"
+}
+
+// objectsAt reads a place once for each call of Load. Scenarios then share its
+// objects, and with them whatever the API server has compiled from them.
+func (r *reader) objectsAt(n *yaml.Node, p place) []Object {
+	if isKustomization(filepath.Base(p.path)) {
+		p = p.dir()
+	}
+	known, ok := r.read[p.key()]
+	if !ok {
+		before := r.count
+		switch {
+		case !p.isDir():
+			known.objects = r.manifestFile(n, p)
+		case p.onDisk() && kustomizationIn(p) != "":
+			known.objects = r.kustomize(n, p)
+		default:
+			known.objects = r.manifestFolder(n, p)
+		}
+		known.failed = r.count > before
+		r.read[p.key()] = known
+	} else if known.failed {
+		r.count++
+	}
+	return known.objects
+}
+
+func (r *reader) manifestFolder(n *yaml.Node, folder place) []Object {
+	entries, err := folder.entries()
+	if err != nil {
+		r.fail(n, "cannot read %s: %v", folder.path, err)
+	}
+	var all []Object
+	for _, entry := range entries {
+		child := folder.join(entry.Name())
+		if entry.Type()&fs.ModeSymlink != 0 && child.isDir() {
+			continue // It may lead back here.
+		}
+		if entry.IsDir() || isManifestName(entry.Name()) {
+			all = append(all, r.objectsAt(n, child)...)
+		}
+		if len(all) > maxObjects || r.count > maxErrors {
+			break
+		}
+	}
+	return all
+}
+
+func (r *reader) manifestFile(n *yaml.Node, file place) []Object {
+	data, err := file.read()
+	if err != nil {
+		r.fail(n, "cannot read %s: %v", file.path, err)
+		return nil
+	}
+	inner := &reader{loader: r.loader, file: file}
+	docs, _ := inner.documents(data)
+	var all []Object
+	for _, doc := range docs {
+		if peek(doc, "apiVersion") == apiVersion {
+			continue // A scenario beside the manifests that it installs.
+		}
+		for _, item := range items(doc) {
+			all = append(all, inner.objectsIn(item)...)
+		}
+	}
+	return all
+}
+
+// objectsIn reads an object, or the items of a List.
+func (r *reader) objectsIn(n *yaml.Node) []Object {
+	itemKind, isList := strings.CutSuffix(peek(n, "kind"), "List")
+	if !isList || lookup(n, "items") == nil || peek(lookup(n, "metadata"), "name") != "" {
+		return []Object{r.object(n)}
+	}
+	var all []Object
+	for _, item := range items(lookup(n, "items")) {
+		if itemKind != "" && item.Kind == yaml.MappingNode && lookup(item, "kind") == nil && lookup(item, "apiVersion") == nil {
+			// The API server leaves the type out of the items of a typed list.
+			typed := mapping("apiVersion", text(peek(n, "apiVersion")), "kind", text(itemKind))
+			typed.Line, typed.Content = item.Line, append(typed.Content, item.Content...)
+			item = typed
+		}
+		all = append(all, r.objectsIn(item)...)
+	}
+	return all
+}
+
+// object reads a whole or partial object. It checks the fields that
+// unstructured's getters would read as empty if they had the wrong type.
+func (r *reader) object(n *yaml.Node) Object {
+	object := Object{&unstructured.Unstructured{}, r.pos(n)}
+	if n.Kind != yaml.MappingNode {
+		r.fail(n, "expected a Kubernetes object, not %s", describe(n))
+		return object
+	}
+	object.Object, _ = r.value(n).(map[string]any)
+	r.needField(n, "apiVersion", "apiVersion")
+	r.needField(n, "kind", "kind")
+	metadata := lookup(n, "metadata")
+	switch {
+	case isNull(metadata):
+		r.needField(n, "metadata", "metadata.name")
+	case metadata.Kind != yaml.MappingNode:
+		r.fail(metadata, "metadata must be a mapping, not %s", describe(metadata))
+	case peek(metadata, "generateName") == "":
+		r.needField(metadata, "name", "metadata.name")
+	}
+	for _, name := range []string{"name", "generateName", "namespace", "uid"} {
+		r.needString(lookup(metadata, name), "metadata."+name)
+	}
+	for _, name := range []string{"labels", "annotations"} {
+		for key, value := range pairs(lookup(metadata, name)) {
+			r.needString(value, "metadata."+name+"."+key.Value)
+		}
+	}
+	return object
+}
+
+func (r *reader) needField(n *yaml.Node, name, path string) {
+	if value := lookup(n, name); !isNull(value) && (value.Kind != yaml.ScalarNode || value.Value != "") {
+		r.needString(value, path)
+		return
+	}
+	for key := range pairs(n) {
+		if key.Value != name && nearest.Suggest(key.Value, []string{name}) != "" {
+			r.fail(key, "the object needs %s; is %q meant to be %q?", path, key.Value, name)
+			return
+		}
+	}
+	r.fail(n, "the object needs %s", path)
+}
+
+func (r *reader) needString(n *yaml.Node, path string) {
+	if isNull(n) {
+		return
+	}
+	if n.Kind != yaml.ScalarNode {
+		r.fail(n, "%s must be text, not %s", path, describe(n))
+	} else if _, ok := r.scalar(n).(string); !ok {
+		r.fail(n, "%s must be text; put %s in quotes", path, n.Value)
+	}
+}
