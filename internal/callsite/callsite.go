@@ -1,0 +1,99 @@
+// Package callsite finds the operator's own line in a stack.
+package callsite
+
+import (
+	"path"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Stack is a captured stack. Capturing is cheap; naming the frames is not, so it
+// waits until a run is reported.
+type Stack []uintptr
+
+// Capture returns the caller's stack.
+func Capture() Stack {
+	var pcs [64]uintptr
+	return slices.Clone(pcs[:runtime.Callers(2, pcs[:])])
+}
+
+// Frame is one function call in a stack.
+type Frame struct {
+	Function string
+	File     string
+	Line     int
+}
+
+// Frames returns the stack's calls, innermost first.
+func (s Stack) Frames() []Frame {
+	var out []Frame
+	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		out = append(out, Frame{f.Function, f.File, f.Line})
+	}
+	return out
+}
+
+// Package returns the import path of the frame's function.
+func (f Frame) Package() string {
+	name, _, _ := strings.Cut(f.Function, "[")
+	slash := strings.LastIndex(name, "/") + 1
+	last, _, _ := strings.Cut(name[slash:], ".")
+	return name[:slash] + last
+}
+
+// String returns "file.go:line".
+func (f Frame) String() string { return path.Base(f.File) + ":" + strconv.Itoa(f.Line) }
+
+const module = "github.com/reconsim/reconsim/"
+
+var frameworks = []string{
+	"k8s.io/", "sigs.k8s.io/controller-runtime", "golang.org/x/", "github.com/prometheus/", "github.com/go-logr/",
+	"github.com/onsi/", module + "internal/", module + "sim",
+}
+
+// standardRoot is the folder of the standard library's source, as stacks give it.
+var standardRoot = func() string {
+	var pcs [1]uintptr
+	runtime.Callers(0, pcs[:])
+	return strings.TrimSuffix(path.Dir(Stack(pcs[:]).Frames()[0].File), "runtime")
+}()
+
+// Own reports whether the frame is the operator's code or a library of its own
+// choosing, as opposed to Go's, Kubernetes' or ours.
+func (f Frame) Own() bool {
+	pkg := f.Package()
+	if strings.HasSuffix(f.File, "_test.go") {
+		return true
+	}
+	standard := path.Dir(f.File) == standardRoot+pkg || strings.HasPrefix(f.File, standardRoot+"runtime/")
+	return !standard && !slices.ContainsFunc(frameworks, func(prefix string) bool { return strings.HasPrefix(pkg, prefix) })
+}
+
+// Innermost returns "file.go:line" of the deepest frame that is the operator's.
+func Innermost(frames []Frame) string {
+	if at := slices.IndexFunc(frames, Frame.Own); at >= 0 {
+		return frames[at].String()
+	}
+	return ""
+}
+
+// Caller returns "file.go:line" of the place that a person would say made a
+// call: the deepest frame in the file of the operator's outermost one, which
+// holds Reconcile or the webhook, or failing that in its package. The frames
+// below it belong to clients that every call passes through.
+func Caller(frames []Frame) string {
+	own := slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return !f.Own() })
+	if len(own) == 0 {
+		return ""
+	}
+	entry := own[len(own)-1]
+	at := slices.IndexFunc(own, func(f Frame) bool { return f.Package() == entry.Package() })
+	if strings.Contains(path.Base(own[at].File), "client") {
+		at = slices.IndexFunc(own, func(f Frame) bool { return f.File == entry.File })
+	}
+	return own[at].String()
+}

@@ -1,0 +1,163 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// defaultResync is controller-runtime's.
+const defaultResync = 10 * time.Hour
+
+// orderCache wraps whatever cache and informers the operator asks for.
+func (p *Process) orderCache(o *ctrl.Options) {
+	newCache, newInformer := o.NewCache, o.Cache.NewInformer
+	if newCache == nil {
+		newCache = cache.New
+	}
+	if newInformer == nil {
+		newInformer = toolscache.NewSharedIndexInformer
+	}
+	resync := ptr.Deref(o.Cache.SyncPeriod, defaultResync)
+	p.mu.Lock()
+	p.resync = resync
+	p.mu.Unlock()
+	o.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
+		inner, err := newCache(config, options)
+		return &orderedCache{Cache: inner, process: p, scheme: options.Scheme}, err
+	}
+	o.Cache.NewInformer = func(lw toolscache.ListerWatcher, kind runtime.Object, jittered time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		// The jitter was drawn by goroutines that race. Take one that depends on the kind.
+		if jittered > 0 {
+			jittered = resync + resync/10/1024*time.Duration(objects.Hash(fmt.Sprintf("%T", kind))%1024)
+		}
+		return &informer{SharedIndexInformer: newInformer(lw, kind, jittered, indexers), process: p}
+	}
+}
+
+// NextResync returns a time before which no cache of the process resyncs again,
+// or zero.
+func (p *Process) NextResync() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.resync <= 0 {
+		return time.Time{}
+	}
+	return p.started.Add((time.Since(p.started)/p.resync + 1) * p.resync)
+}
+
+type informer struct {
+	toolscache.SharedIndexInformer
+	process *Process
+}
+
+// RunWithContext makes the informer a task of its own. It would otherwise belong
+// to whichever reconcile first read its kind.
+func (i *informer) RunWithContext(ctx context.Context) {
+	(&Task{Process: i.process, Actor: i.process.cfg.Actor, Informer: true}).Enter()
+	i.SharedIndexInformer.RunWithContext(ctx)
+}
+
+// AddEventHandlerWithOptions lets the handler take in the informer's contents
+// before it returns. The controller polls the handler next, and whether its first
+// poll succeeds would be a race.
+func (i *informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+	registration, err := i.SharedIndexInformer.AddEventHandlerWithOptions(handler, options)
+	if i.process.Task().Step == nil || !i.process.cfg.Serial {
+		time.Sleep(time.Nanosecond)
+	}
+	return registration, err
+}
+
+// orderedCache lists in an order that the seed picks, where the real cache lists
+// in map order, and notes what each task reads.
+type orderedCache struct {
+	cache.Cache
+	process *Process
+	scheme  *runtime.Scheme
+}
+
+func (c *orderedCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	err := c.Cache.Get(ctx, key, obj, opts...)
+	if step := c.process.Task().Step; step != nil {
+		if err == nil {
+			c.note(step, obj)
+		} else if apierrors.IsNotFound(err) && c.process.cfg.Recorder.Detail {
+			c.process.cfg.Recorder.Read(step, c.ref(obj, key), "")
+		}
+	}
+	return err
+}
+
+func (c *orderedCache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	// A limit would pick its objects in map order, so apply it afterwards.
+	options := (&client.ListOptions{}).ApplyOptions(opts)
+	limit := int(options.Limit)
+	options.Limit = 0
+	if err := c.Cache.List(ctx, list, options); err != nil {
+		return err
+	}
+	items, err := meta.ExtractList(list)
+	if err != nil {
+		return err
+	}
+	if len(items) > 1 {
+		items = c.shuffle(items, limit)
+		if err := meta.SetList(list, items); err != nil {
+			return err
+		}
+	}
+	if step := c.process.Task().Step; step != nil {
+		for _, item := range items {
+			c.note(step, item.(client.Object))
+		}
+	}
+	return nil
+}
+
+func (c *orderedCache) shuffle(items []runtime.Object, limit int) []runtime.Object {
+	salt := objects.Mix(uint64(c.process.cfg.Seed), uint64(c.process.cfg.Recorder.Latest().Index))
+	rank := func(item runtime.Object) uint64 {
+		o := item.(metav1.Object)
+		return objects.Mix(objects.Mix(salt, objects.Hash(o.GetNamespace())), objects.Hash(o.GetName()))
+	}
+	slices.SortFunc(items, func(a, b runtime.Object) int { return cmp.Compare(rank(a), rank(b)) })
+	if limit > 0 {
+		return items[:min(limit, len(items))]
+	}
+	return items
+}
+
+func (c *orderedCache) note(step *trace.Step, obj client.Object) {
+	recorder := c.process.cfg.Recorder
+	recorder.Saw(step, obj.GetUID(), obj.GetFinalizers())
+	if recorder.Detail {
+		recorder.Read(step, c.ref(obj, client.ObjectKeyFromObject(obj)), obj.GetResourceVersion())
+	}
+}
+
+func (c *orderedCache) ref(obj client.Object, key client.ObjectKey) trace.Ref {
+	gvk, err := apiutil.GVKForObject(obj, c.scheme)
+	if err != nil {
+		gvk.Kind = reflect.TypeOf(obj).Elem().Name()
+	}
+	return trace.Ref{Group: gvk.Group, Kind: gvk.Kind, Namespace: key.Namespace, Name: key.Name}
+}
