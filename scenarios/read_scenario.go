@@ -34,7 +34,7 @@ var (
 	}
 	metadataFields = []string{"name", "description"}
 	operatorFields = []string{"name", "serviceAccount", "leaderElection"}
-	exploreFields  = []string{"samples", "upgrades", "maxSteps"}
+	exploreFields  = []string{"samples", "namespace", "upgrades", "maxSteps"}
 	ruleFields     = []string{"name", "kind", "always", "eventually"}
 	waiverFields   = []string{"property", "kind", "name", "message", "reason"}
 	expectFields   = []string{"violation", "message"}
@@ -170,9 +170,10 @@ func (r *reader) explore(n *yaml.Node) *Explore {
 	before := r.count
 	c := r.record(n, "explore", exploreFields)
 	e := &Explore{
-		Samples:  r.manifests(c.need("samples"), "samples"),
-		Upgrades: each(c.get("upgrades"), r.operatorName),
-		MaxSteps: r.positive(c.get("maxSteps"), "maxSteps", defaultMaxSteps),
+		Samples:   r.manifests(c.need("samples"), "samples"),
+		Namespace: c.optional("namespace"),
+		Upgrades:  each(c.get("upgrades"), r.operatorName),
+		MaxSteps:  r.positive(c.get("maxSteps"), "maxSteps", defaultMaxSteps),
 	}
 	if len(e.Samples) == 0 && r.count == before {
 		r.fail(n, "explore needs at least one sample")

@@ -90,6 +90,9 @@ type Remote struct {
 // Explore generates lifecycles from sample objects.
 type Explore struct {
 	Samples []Object
+	// Namespace, when set, is where the samples that name no namespace are created.
+	// Unlike "default", it can be deleted.
+	Namespace string
 	// Upgrades lists the operator versions that a lifecycle may upgrade to, in
 	// order.
 	Upgrades []Operator
