@@ -23,11 +23,15 @@ func (r *reader) documents(data []byte) ([]*yaml.Node, bool) {
 	}
 	before := r.count
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	next := func(doc *yaml.Node) error { return decoder.Decode(doc) }
+	if stream := newJSONStream(data); stream != nil {
+		next = stream.decode
+	}
 	flat := flattener{reader: r, anchors: map[*yaml.Node]extent{}}
 	var docs []*yaml.Node
 	for !flat.stopped {
 		var doc yaml.Node
-		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+		if err := next(&doc); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			r.syntax(err)

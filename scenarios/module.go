@@ -19,6 +19,7 @@ const modulePrefix = "module:"
 
 // resolveModule finds importPath on disk, as the go command run in dir sees it.
 func resolveModule(dir, importPath string) (string, error) {
+	importPath = strings.TrimSuffix(importPath, "/")
 	if !fs.ValidPath(importPath) || importPath == "." || strings.Contains(importPath, "...") || strings.Contains(importPath, "@") {
 		return "", errors.New("write the module's path and then a folder, with no version, such as module:example.com/widgets/config/crd")
 	}
