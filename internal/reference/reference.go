@@ -13,7 +13,21 @@ import (
 
 	"github.com/reconsim/reconsim/fakeremote/newrelic"
 	"github.com/reconsim/reconsim/reconcilers"
+	"github.com/reconsim/reconsim/reconcilers/blindpatch"
+	"github.com/reconsim/reconsim/reconcilers/cachedtwin"
+	"github.com/reconsim/reconsim/reconcilers/deletedcredentials"
+	"github.com/reconsim/reconsim/reconcilers/filteredfinalizer"
 	"github.com/reconsim/reconsim/reconcilers/finalizerrename"
+	"github.com/reconsim/reconsim/reconcilers/halfchange"
+	"github.com/reconsim/reconsim/reconcilers/lateid"
+	"github.com/reconsim/reconsim/reconcilers/missingcrd"
+	"github.com/reconsim/reconsim/reconcilers/missingverb"
+	"github.com/reconsim/reconsim/reconcilers/notbugs"
+	"github.com/reconsim/reconsim/reconcilers/operatorpolicy"
+	"github.com/reconsim/reconsim/reconcilers/policysync"
+	"github.com/reconsim/reconsim/reconcilers/recreatedchildren"
+	"github.com/reconsim/reconsim/reconcilers/statusclock"
+	"github.com/reconsim/reconsim/reconcilers/swallowederror"
 	"github.com/reconsim/reconsim/reconcilers/webhookdenial"
 	"github.com/reconsim/reconsim/sim"
 )
@@ -32,6 +46,23 @@ var operators = []struct {
 	{"newrelic", webhookdenial.AddToScheme, webhookdenial.Setup, variants{bug, fixed, webhookdenial.WrongFixWait}},
 	{"namespace-config", finalizerrename.AddToScheme, finalizerrename.Setup,
 		variants{finalizerrename.V0, bug, fixed, finalizerrename.WrongFixQuiet, finalizerrename.WrongFixSwap}},
+	{"operator-policy", operatorpolicy.AddToScheme, operatorpolicy.Setup,
+		variants{bug, fixed, operatorpolicy.WrongFixByName, operatorpolicy.WrongFixIgnore}},
+	{"grafana", missingcrd.AddToScheme, missingcrd.Setup, variants{missingcrd.V56, missingcrd.V57, missingcrd.WrongFixSkip}},
+	{"policies", policysync.AddToScheme, policysync.Setup,
+		variants{policysync.LateEvent, policysync.EventStorm, fixed, policysync.WrongFixRemember, policysync.WrongFixOmit}},
+	{"databases", deletedcredentials.AddToScheme, deletedcredentials.Setup, variants{bug, fixed}},
+	{"monitors", swallowederror.AddToScheme, swallowederror.Setup, variants{bug, fixed}},
+	{"queues", lateid.AddToScheme, lateid.Setup, variants{bug, fixed}},
+	{"tasks", cachedtwin.AddToScheme, cachedtwin.Setup, variants{bug, fixed}},
+	{"buckets", filteredfinalizer.AddToScheme, filteredfinalizer.Setup, variants{bug, fixed}},
+	{"probes", statusclock.AddToScheme, statusclock.Setup, variants{bug, fixed}},
+	{"clusters", recreatedchildren.AddToScheme, recreatedchildren.Setup, variants{bug, fixed}},
+	{"brokers", halfchange.AddToScheme, halfchange.Setup, variants{bug, fixed}},
+	{"disks", blindpatch.AddToScheme, blindpatch.SetupDisks, variants{bug, fixed}},
+	{"backups", blindpatch.AddToScheme, blindpatch.SetupBackups, variants{fixed}},
+	{"reports", missingverb.AddToScheme, missingverb.Setup, variants{fixed}},
+	{"machines", notbugs.AddToScheme, notbugs.Setup, variants{notbugs.Predicate, notbugs.Polling, notbugs.Halting}},
 }
 
 // Harness returns every version of every reference operator, and the remotes

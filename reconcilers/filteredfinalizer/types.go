@@ -1,0 +1,23 @@
+package filteredfinalizer
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reconsim/reconsim/reconcilers/internal/kit"
+)
+
+// AddToScheme registers the operator's kind.
+func AddToScheme(s *runtime.Scheme) { kit.Register[Bucket](s, kit.Example) }
+
+// Bucket is a remote storage bucket.
+type Bucket struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Size int `json:"size"`
+	} `json:"spec"`
+}
+
+// DeepCopyObject implements runtime.Object.
+func (b *Bucket) DeepCopyObject() runtime.Object { return kit.DeepCopy(b) }

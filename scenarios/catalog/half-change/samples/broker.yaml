@@ -1,0 +1,7 @@
+apiVersion: example.com/v1
+kind: Broker
+metadata:
+  namespace: default
+  name: orders
+spec:
+  logLevel: info

@@ -1,0 +1,20 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: registries.quay.example.com
+  labels: {operators.coreos.com/quay.default: ""}
+  finalizers: [example.com/hold]
+spec:
+  group: quay.example.com
+  names: {kind: Registry, plural: registries}
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          required: [spec]
+          properties:
+            spec: {type: object}

@@ -1,0 +1,8 @@
+apiVersion: policy.open-cluster-management.io/v1beta1
+kind: OperatorPolicy
+metadata:
+  namespace: default
+  name: quay
+spec:
+  complianceType: mustnothave
+  subscription: quay
