@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/reconsim/reconsim/internal/realcluster"
@@ -20,8 +21,8 @@ import (
 var record = flag.Bool("record", false, "write the real cluster's replies into the cases")
 
 // genuine starts a real control plane, with webhooks on loopback.
-func genuine(t *testing.T) Target {
-	cluster, err := realcluster.Start(t.Context(), realcluster.Options{})
+func genuine(t *testing.T, crds ...*apiextensionsv1.CustomResourceDefinition) Target {
+	cluster, err := realcluster.Start(t.Context(), realcluster.Options{CRDs: crds})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -124,8 +124,8 @@ func namespaceStatus(old corev1.NamespaceStatus, content []batch, failures map[s
 	}
 	holders := map[string]int{}
 	for _, b := range content {
-		if failures[b.resource] != nil {
-			continue // the real controller does not count what it failed to delete
+		if failures[b.resource] != nil || b.resource == pods {
+			continue // the real controller counts neither what it failed to delete nor Pods
 		}
 		resources = append(resources, fmt.Sprintf("%s.%s has %d resource instances", b.resource.Resource, b.resource.Group, len(b.objects)))
 		for _, obj := range b.objects {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -54,6 +55,8 @@ func (e *MissingBinariesError) Error() string {
 type Options struct {
 	// Assets is the folder of binaries. The default is $KUBEBUILDER_ASSETS.
 	Assets string
+	// CRDs are installed before the controllers start, so they know them at once.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// NoControllers leaves kube-controller-manager off, as plain envtest does.
 	NoControllers bool
 	// Log receives the output of the processes. The default discards it.
@@ -77,7 +80,7 @@ type Cluster struct {
 // Start returns once the API server is ready and the garbage collector is at
 // work. ctx limits the start only: the caller must call Stop.
 //
-// The collector and the namespace controller learn of a new CRD by polling
+// The collector and the namespace controller learn of a later CRD by polling
 // discovery, so its objects may be left alone for the first 30 seconds.
 func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	assets, err := findAssets(opts.Assets)
@@ -85,6 +88,9 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{env: environment(assets, opts.Log)}
+	for _, crd := range opts.CRDs {
+		c.env.CRDs = append(c.env.CRDs, crd.DeepCopy())
+	}
 	c.stop = sync.OnceValue(c.shutDown)
 	if err := c.start(ctx, assets, opts); err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -129,6 +135,7 @@ func environment(assets string, log io.Writer) *envtest.Environment {
 			APIServer: server,
 			Etcd:      &envtest.Etcd{Path: filepath.Join(assets, "etcd"), Out: log, Err: log},
 		},
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: startTimeout},
 		BinaryAssetsDirectory:    assets,
 		ControlPlaneStartTimeout: startTimeout,
 		ControlPlaneStopTimeout:  time.Minute,
