@@ -1,0 +1,1 @@
+resources: [bases/crds.yaml]

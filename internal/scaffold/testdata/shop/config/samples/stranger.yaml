@@ -1,0 +1,4 @@
+apiVersion: other.example.com/v1
+kind: Stranger
+metadata:
+  name: stranger
