@@ -7,8 +7,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/reconsim/reconsim/fakeremote"
 )
 
 func (r *reader) remotes(n *yaml.Node) []Remote {
@@ -33,18 +31,11 @@ func (r *reader) remotes(n *yaml.Node) []Remote {
 		if len(remote.Hosts) == 0 {
 			r.fail(n, "a remote needs at least one host")
 		}
-		if err := validateAPI(remote.API); err != nil {
+		if err := remote.API.Validate(); err != nil {
 			r.fail(n, "%v", err)
 		}
 		return remote
 	})
-}
-
-func validateAPI(api fakeremote.API) error {
-	if v, ok := any(&api).(interface{ Validate() error }); ok {
-		return v.Validate()
-	}
-	return nil
 }
 
 // jsonFields returns a struct's fields with their names in JSON.

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -56,7 +55,7 @@ func TestSchemaHasTheFieldsOfTheLoader(t *testing.T) {
 			described[path] = slices.Sorted(maps.Keys(s.Properties))
 		}
 		for name, property := range s.Properties {
-			if property.Description == "" && !strings.HasPrefix(path, ".remotes") {
+			if property.Description == "" {
 				t.Errorf("%s.%s has no description", path, name)
 			}
 			visit(path+"."+name, property)
