@@ -1,0 +1,144 @@
+// Package ownership keeps metadata.managedFields and carries out server-side
+// apply, with the field manager of k8s.io/apimachinery.
+package ownership
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/reconsim/reconsim/internal/apiserver/resource"
+	"github.com/reconsim/reconsim/internal/apiserver/store"
+	"github.com/reconsim/reconsim/internal/apiserver/webhook"
+)
+
+// Writer is one manager writing to one resource or subresource.
+type Writer struct {
+	Type        *resource.Type
+	Subresource string
+	Manager     string
+	// Client converts objects whose fields are owned in other versions.
+	Client *webhook.Client
+}
+
+// Update sets the managed fields of obj, which is to replace live (nil for a create).
+// As on a real server, an object that does not fit its schema loses them.
+func (w Writer) Update(ctx context.Context, live *store.Record, obj resource.Object) {
+	entries, err := w.update(ctx, live, obj)
+	if err != nil {
+		entries = nil
+	}
+	obj.SetManagedFields(entries)
+}
+
+func (w Writer) update(ctx context.Context, live *store.Record, obj resource.Object) ([]metav1.ManagedFieldsEntry, error) {
+	manager, current, err := w.upstream(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := resource.ToMap(obj)
+	if err != nil {
+		return nil, err
+	}
+	// An empty list, unlike a missing one, asks for a reset.
+	if entries := obj.GetManagedFields(); entries != nil && len(entries) == 0 {
+		whole["metadata"].(map[string]any)["managedFields"] = []any{}
+	}
+	updated, err := manager.Update(current, &unstructured.Unstructured{Object: whole}, w.Manager)
+	if err != nil {
+		return nil, err
+	}
+	return updated.(*unstructured.Unstructured).GetManagedFields(), nil
+}
+
+// Apply merges a configuration into live (nil for a create).
+func (w Writer) Apply(ctx context.Context, live *store.Record, config map[string]any, force bool) (resource.Object, error) {
+	manager, current, err := w.upstream(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := manager.Apply(current, &unstructured.Unstructured{Object: config}, w.Manager, force)
+	if err != nil {
+		return nil, err
+	}
+	obj, _, err := w.Type.Rules.FromMap(runtime.DeepCopyJSON(merged.(*unstructured.Unstructured).Object))
+	return obj, err
+}
+
+// upstream returns the field manager, and the live object in a form that it may change.
+func (w Writer) upstream(ctx context.Context, live *store.Record) (*managedfields.FieldManager, runtime.Object, error) {
+	types, err := w.Type.Rules.Schema()
+	if err != nil {
+		return nil, nil, err
+	}
+	unowned := map[fieldpath.APIVersion]*fieldpath.Set{}
+	for _, version := range w.Type.Versions {
+		if set := version.Rules.Unowned(w.Subresource); set != nil {
+			unowned[fieldpath.APIVersion(version.GroupVersion().String())] = set
+		}
+	}
+	scheme := adapter{ctx: ctx, Writer: w}
+	manager, err := managedfields.NewDefaultCRDFieldManager(types, scheme, scheme, scheme,
+		w.Type.GVK(), w.Type.GroupVersion(), w.Subresource, fieldpath.NewExcludeFilterSetMap(unowned))
+	if err != nil {
+		return nil, nil, err
+	}
+	if live == nil {
+		blank, err := scheme.New(w.Type.GVK())
+		return manager, blank, err
+	}
+	whole := maps.Clone(live.Unstructured.Object)
+	whole["metadata"] = maps.Clone(whole["metadata"].(map[string]any))
+	return manager, &unstructured.Unstructured{Object: whole}, nil
+}
+
+// adapter presents a resource to the field manager as a scheme of unstructured objects.
+type adapter struct {
+	Writer
+	ctx context.Context
+}
+
+func (a adapter) New(schema.GroupVersionKind) (runtime.Object, error) {
+	whole, err := resource.ToMap(a.Type.Rules.New())
+	if err == nil && a.Type.Custom {
+		delete(whole, "metadata")
+	}
+	return &unstructured.Unstructured{Object: whole}, err
+}
+
+// Default does nothing, because Apply decodes the result, and that sets defaults.
+func (adapter) Default(runtime.Object) {}
+
+func (a adapter) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
+	kind := in.GetObjectKind().GroupVersionKind()
+	gv, _ := target.(schema.GroupVersion)
+	if kind.GroupVersion() == gv {
+		return in, nil
+	}
+	from, to := a.Type.In(kind.GroupVersion()), a.Type.In(gv)
+	if from == nil || to == nil {
+		return nil, runtime.NewNotRegisteredGVKErrForTarget("reconsim", kind, target)
+	}
+	obj, _, err := from.Rules.FromMap(runtime.DeepCopyJSON(in.(*unstructured.Unstructured).Object))
+	if err != nil {
+		return nil, err
+	}
+	if obj, err = to.Convert(a.ctx, a.Client, obj); err != nil {
+		return nil, err
+	}
+	whole, err := resource.ToMap(obj)
+	return &unstructured.Unstructured{Object: whole}, err
+}
+
+func (adapter) Convert(_, _, _ any) error { return errors.ErrUnsupported }
+
+func (adapter) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
+	return "", "", errors.ErrUnsupported
+}
