@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -16,6 +17,16 @@ import (
 	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 )
+
+type withoutAdmissionKey struct{}
+
+// WithoutAdmission returns a context whose requests skip admission, as those of
+// the controllers inside a real API server do by writing straight to storage.
+func WithoutAdmission(ctx context.Context) context.Context {
+	return context.WithValue(ctx, withoutAdmissionKey{}, true)
+}
+
+func (q *request) skipsAdmission() bool { return q.ctx.Value(withoutAdmissionKey{}) != nil }
 
 // write is a change on its way through admission. obj is nil for a delete, and old for a create.
 type write struct {
@@ -50,6 +61,9 @@ func (s *Server) hooks() (mutating, validating []admission.Hook) {
 
 // mutate runs the built-in plugins and the mutating webhooks, and returns what they made of the object.
 func (q *request) mutate(w write) (resource.Object, error) {
+	if q.skipsAdmission() {
+		return w.obj, nil
+	}
 	if err := q.checkLifecycle(w); err != nil {
 		return nil, err
 	}
@@ -74,7 +88,7 @@ func (q *request) mutate(w write) (resource.Object, error) {
 
 // consult runs the validating webhooks.
 func (q *request) consult(w write) error {
-	if _, hooks := q.s.hooks(); len(hooks) > 0 {
+	if _, hooks := q.s.hooks(); len(hooks) > 0 && !q.skipsAdmission() {
 		return q.forWebhooks(w).Validate(q.ctx, hooks)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconsim/reconsim/internal/apiserver/admission"
@@ -52,6 +53,10 @@ func (s *Server) storedIn(t *resource.Type, namespace string) []*store.Record {
 func (s *Server) commit(ctx context.Context, t *resource.Type, old, next *store.Record) (int64, error) {
 	if t.ConvertsRemotely {
 		s.convertForWatches(ctx, t, next)
+	}
+	// The caller may have gone while a webhook was being asked.
+	if err := ctx.Err(); err != nil {
+		return 0, apierrors.NewTimeoutError("request did not complete within requested timeout - "+err.Error(), 0)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
