@@ -41,6 +41,10 @@ var users = map[string]string{
 }
 
 func as(ctx context.Context, actor string) context.Context {
+	if actor == CRDController {
+		// The real one is part of the API server, and deletes straight from storage.
+		ctx = apiserver.WithoutAdmission(ctx)
+	}
 	return apiserver.WithUser(ctx, &user.DefaultInfo{
 		Name:   users[actor],
 		Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated},
