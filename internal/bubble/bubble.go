@@ -32,10 +32,12 @@ func (b *Bubble) Idle() {
 
 // Run calls f in a new bubble whose clock reads objects.Epoch. leaked says that
 // goroutines were left behind. If the error is a *Stall, f is still in there and
-// whatever it holds stays held.
-func Run(f func(*Bubble)) (leaked bool, err error) {
+// whatever it holds stays held. occupy brackets the run, outside the bubble, at a
+// time when no other bubble of this package exists.
+func Run(f func(*Bubble), occupy func() (leave func())) (leaked bool, err error) {
 	one.Lock()
 	defer one.Unlock()
+	defer occupy()()
 	b := &Bubble{}
 	done := make(chan bool, 1)
 	restore := tame()

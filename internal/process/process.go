@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -202,4 +203,12 @@ type transport struct{ process *Process }
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return t.process.cfg.API(t.process, req)
+}
+
+// Scheme returns the scheme that the operator was given, or client-go's.
+func (p *Process) Scheme() *runtime.Scheme {
+	if p.cfg.Spec.Scheme == nil {
+		return clientgoscheme.Scheme
+	}
+	return p.cfg.Spec.Scheme
 }

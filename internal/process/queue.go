@@ -42,8 +42,10 @@ type item struct {
 	timerAt time.Time
 
 	running bool
-	// last is the latest reconcile, and lastTimed when a timer last started one.
+	// last is the latest reconcile and began its start. lastTimed is the start of
+	// the latest finished one that a timer started.
 	last      *trace.Step
+	began     time.Time
 	lastTimed time.Time
 	failing   bool
 	// polling is true when the latest reconcile was started by a timer.
@@ -132,10 +134,8 @@ func (q *queue) release(it *item) {
 		Kind: trace.Reconcile, Role: trace.Operator, Actor: q.actor, Action: it.move.Action,
 		Object: refOf(it.key), Trigger: it.due.trigger, Cause: it.due.cause,
 	}, nil)
-	it.polling = timed(it.due.trigger)
-	if it.polling {
-		it.lastTimed = time.Now()
-	} else {
+	it.began, it.polling = time.Now(), timed(it.due.trigger)
+	if !it.polling {
 		p.busy++
 	}
 	it.due, it.move, it.running = nil, nil, true
@@ -209,7 +209,9 @@ func (q *queue) Done(key reconcile.Request) {
 	it := q.item(key)
 	it.running = false
 	p.running--
-	if !it.polling {
+	if it.polling {
+		it.lastTimed = it.began
+	} else {
 		p.busy--
 	}
 	q.offer(it)

@@ -71,7 +71,7 @@ type Key struct {
 	// Wakes is when a timer runs the key next, or ran it if it waits or runs now.
 	// It is zero if the key has no timer.
 	Wakes time.Time
-	// LastTimed is when a timer last started a reconcile of the key.
+	// LastTimed is the start of the latest finished reconcile that a timer started.
 	LastTimed time.Time
 }
 

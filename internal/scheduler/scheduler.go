@@ -312,3 +312,10 @@ func earliest(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Replenish gives a seeded run a fresh allowance of faults.
+func (s *Scheduler) Replenish() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.swarm.refill()
+}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// A chain is a write that wakes a reconcile that writes, and so on, with no timer
+// and no step of the user in it. One that keeps coming back to the same state, or
+// that grows far longer than the work at hand, heats up. Heat delays the chain's
+// watch events, so that virtual time passes and whatever might end the loop gets
+// its chance. At loopHeat, a quarter of an hour or more later, it is a hot loop.
+const (
+	coldVisits      = 10
+	coldDepth       = 300
+	coldDepthEach   = 5 // for each object of the user's
+	loopHeat        = 30
+	brakePerHeat    = 2 * time.Second
+	promptRetryWait = 2 * time.Second
+)
+
+type loops struct {
+	// depth[i] is the number of reconciles in the chain that led to step i.
+	depth []int
+	// since is the first step that counts.
+	since     int
+	depthLimit int
+	visits    map[uint64]visit
+	// heat is the highest so far, and hottest the step that reached it.
+	heat, hottest int
+}
+
+type visit struct{ count, depth int }
+
+// restart forgets the chains so far.
+func (l *loops) restart() {
+	l.since, l.visits, l.heat = len(l.depth), nil, 0
+}
+
+func (l *loops) follow(t *trace.Trace, step *trace.Step, possessions int) {
+	depth := 0
+	if step.Cause >= l.since && step.Cause > 0 {
+		depth = l.depth[step.Cause]
+	}
+	switch {
+	case step.Trigger == trace.Event:
+		depth++
+	case step.Trigger == trace.Timer, step.Trigger == trace.Retry && step.At-t.Steps[step.Cause].At > promptRetryWait:
+		depth = 0
+	}
+	l.depth = append(l.depth, depth)
+	l.depthLimit = coldDepth + coldDepthEach*possessions
+}
+
+// brake returns how long watches are kept from hearing of a write that left an
+// object with this fingerprint.
+func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
+	depth := l.depth[step.Index]
+	heat := depth - l.depthLimit
+	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth {
+		if l.visits == nil {
+			l.visits = map[uint64]visit{}
+		}
+		l.visits[fingerprint] = visit{v.count + 1, depth}
+		heat = max(heat, v.count-coldVisits)
+	}
+	if heat <= 0 {
+		return 0
+	}
+	if heat >= l.heat {
+		l.heat, l.hottest = heat, step.Index
+	}
+	return time.Duration(heat) * brakePerHeat
+}

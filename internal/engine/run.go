@@ -1,0 +1,239 @@
+package engine
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/types"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/reconsim/reconsim/internal/apiserver"
+	"github.com/reconsim/reconsim/internal/bubble"
+	"github.com/reconsim/reconsim/internal/controlplane"
+	"github.com/reconsim/reconsim/internal/network"
+	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/internal/process"
+	"github.com/reconsim/reconsim/internal/record"
+	"github.com/reconsim/reconsim/internal/scheduler"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// stepBudget is the most steps that one run may take.
+const stepBudget = 500_000
+
+// run is the state of one run.
+type run struct {
+	subject  *Subject
+	scenario *scenarios.Scenario
+	plan     Plan
+
+	// ctx ends with the run.
+	ctx       context.Context
+	end       context.CancelFunc
+	bubble    *bubble.Bubble
+	scheduler *scheduler.Scheduler
+	recorder  *record.Recorder
+	server    *apiserver.Server
+	plane     *controlplane.Plane
+	backends  []*remote
+	remotes   map[string]*remote // by host
+	reactors  []clienttesting.Reactor
+
+	// mu guards what follows. It is never held while calling the server, whose
+	// observer takes it.
+	mu        sync.Mutex
+	noVerdict string
+	counters  map[string]uint64
+	operators []*operator
+	replicas  map[*process.Process]*replica
+	streams   []*stream // those with news
+	ledger    ledger
+	activity  activity
+	// outsiders counts the alongside actors that have steps left and do not await
+	// anything; actors counts all that have steps left.
+	outsiders, actors int
+	applied           map[trace.Ref][]byte
+}
+
+// Play runs a scenario once. The error is a *bubble.Stall if the run stopped
+// moving, and a *scenarios.Error if the cluster could not be set up.
+func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, error) {
+	r := &run{
+		subject: subject, scenario: scenario, plan: plan,
+		counters: map[string]uint64{}, replicas: map[*process.Process]*replica{}, applied: map[trace.Ref][]byte{},
+		ledger: newLedger(),
+	}
+	var failed error
+	leaked, stall := bubble.Run(func(b *bubble.Bubble) { failed = r.play(b) }, r.occupy)
+	if stall != nil {
+		return nil, stall
+	}
+	if failed != nil {
+		return nil, failed
+	}
+	return &Played{
+		Trace: r.recorder.Trace(), NoVerdict: r.noVerdict, Late: r.activity.late, Leaked: leaked,
+		States: r.ledger.states, Unapplied: r.scheduler.Unapplied(), run: r,
+	}, nil
+}
+
+// occupy takes over what the whole process shares, until the run is over.
+func (r *run) occupy() (leave func()) {
+	process.Logger()
+	detach := network.Attach(internet{r})
+	return func() {
+		detach()
+		process.ForgetTasks()
+	}
+}
+
+func (r *run) play(b *bubble.Bubble) error {
+	r.bubble = b
+	b.Seed(uint64(r.plan.Seed))
+	r.ctx, r.end = context.WithCancel(context.Background())
+	defer r.shutDown()
+	r.recorder = record.New(r.scenario.Name, r.plan.Seed)
+	r.recorder.Detail, r.recorder.Journal = r.plan.Detail, r.plan.Journal
+	r.scheduler = scheduler.New(scheduler.Config{
+		Seed: r.plan.Seed, Directed: r.plan.Directed, Script: r.plan.Departures, Faults: r.scenario.Faults,
+		Instant: r.plan.Serial, Budget: stepBudget, Idle: r.idle,
+	})
+	if err := r.setUp(); err != nil {
+		return err
+	}
+	go func() {
+		defer r.end()
+		r.phases()
+	}()
+	if err := r.scheduler.Run(r.ctx.Done()); err != nil {
+		r.giveUp(fmt.Sprintf("%v after %d steps", err, stepBudget))
+	}
+	return nil
+}
+
+// idle waits until everything is blocked, and takes stock of what the last step did.
+func (r *run) idle() {
+	r.bubble.Idle()
+	r.takeStock()
+	r.offerDeliveries()
+}
+
+func (r *run) setUp() error {
+	step := r.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: userActor, Action: "set up the cluster"}, nil)
+	r.server = apiserver.New(apiserver.Options{NewUID: r.newUID, NameSuffix: r.nameSuffix, Webhooks: webhooks{r}})
+	r.server.Observe(r.observe)
+	r.plane = controlplane.New(r.server, controlplane.Options{Schedule: r.schedulePlane, Delay: r.workloadDelay})
+	if r.subject.Reactors != nil {
+		r.reactors = r.subject.Reactors()
+	}
+	if err := r.makeRemotes(step); err != nil {
+		return err
+	}
+	if err := load(withOrigin(r.ctx, origin{step: step, keep: true}), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario); err != nil {
+		return err
+	}
+	return r.startOperators()
+}
+
+// phases is the life of the scenario's user.
+func (r *run) phases() {
+	user := &actor{run: r, name: userActor}
+	user.playSteps(r.scenario.Steps)
+	if r.subject.Body != nil {
+		user.runBody()
+	}
+	user.awaitOutsiders()
+	user.letFaultsRun()
+
+	r.recorder.SetPhase(trace.Heal)
+	resume := r.scheduler.Pause()
+	healed := user.settle(wish{final: true, patient: r.plan.Patience >= AfterTheSteps})
+	r.recorder.Update(func(t *trace.Trace) { t.Outcome = t.Last() })
+	if healed {
+		user.probe()
+	}
+	resume()
+
+	r.recorder.SetPhase(trace.Teardown)
+	user.tearDown()
+	r.recorder.Update(func(t *trace.Trace) { t.Complete = r.ctx.Err() == nil })
+}
+
+// giveUp ends the run without a verdict.
+func (r *run) giveUp(why string) {
+	r.mu.Lock()
+	if r.noVerdict == "" {
+		r.noVerdict = why
+	}
+	r.mu.Unlock()
+	r.end()
+}
+
+// shutdownGrace lets the managers' own shutdown, which polls, come to an end.
+const shutdownGrace = time.Minute
+
+func (r *run) shutDown() {
+	for _, p := range r.processes() {
+		p.Kill()
+	}
+	r.end()
+	time.Sleep(shutdownGrace)
+}
+
+// draw returns the next number of a named sequence. Sequences do not affect each
+// other, so that dropping one move of a run leaves most names and delays as they were.
+func (r *run) draw(sequence string) uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.counters[sequence]++
+	return objects.Mix(objects.Mix(uint64(r.plan.Seed), objects.Hash(sequence)), r.counters[sequence])
+}
+
+func (r *run) newUID() types.UID {
+	var id uuid.UUID
+	binary.BigEndian.PutUint64(id[:8], r.draw("uid"))
+	binary.BigEndian.PutUint64(id[8:], r.draw("uid"))
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // Version 4, as the real server's are.
+	return types.UID(id.String())
+}
+
+func (r *run) nameSuffix(prefix string) string {
+	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
+	var suffix [5]byte
+	for i, n := 0, r.draw("name "+prefix); i < len(suffix); i, n = i+1, n/uint64(len(alphabet)) {
+		suffix[i] = alphabet[n%uint64(len(alphabet))]
+	}
+	return string(suffix[:])
+}
+
+// workloadDelay is mostly a few seconds, and now and then half a minute.
+func (r *run) workloadDelay() time.Duration {
+	share := rand.New(rand.NewPCG(r.draw("workload"), 0)).Float64()
+	return 100*time.Millisecond + time.Duration(share*share*share*float64(30*time.Second))
+}
+
+func (r *run) schedulePlane(move controlplane.Move) {
+	step := &trace.Step{Kind: trace.Act, Role: trace.ControlPlane, Actor: move.Actor, Action: move.Action}
+	if !move.Retry {
+		step.Cause = r.recorder.Latest().Index
+	} else {
+		r.expectRetry(move.Delay)
+	}
+	r.scheduler.OfferAfter(&scheduler.Move{
+		Actor: move.Actor, Action: move.Action, Class: scheduler.Task, Background: move.Retry,
+		Release: func(scheduler.Strike) {
+			r.recorder.Add(step, nil)
+			go func() {
+				if err := move.Do(withOrigin(r.ctx, origin{step: step, background: move.Retry})); err != nil && r.ctx.Err() == nil {
+					step.Error = err.Error()
+				}
+			}()
+		},
+	}, move.Delay)
+}
