@@ -19,11 +19,13 @@ var timePattern = regexp.MustCompile(
 type Difference struct {
 	Path     string
 	Old, New any
+	withheld bool
 }
 
 // String returns "path: old -> new", with long values cut short.
 func (d Difference) String() string {
-	return fmt.Sprintf("%s: %s -> %s", d.Path, Show(d.Old), Show(d.New))
+	before, after := d.Sides()
+	return fmt.Sprintf("%s: %s -> %s", d.Path, before, after)
 }
 
 // OnlyTime reports whether the two sides differ in nothing but timestamps.
@@ -54,11 +56,28 @@ func Shorten(text string, limit int) string {
 // Diff lists the fields in which two objects differ, sorted, leaving out what
 // the server stamps on them.
 func Diff(before, after *unstructured.Unstructured) []Difference {
-	return slices.DeleteFunc(DiffValues("", before.Object, after.Object), func(d Difference) bool {
+	differences := slices.DeleteFunc(DiffValues("", before.Object, after.Object), func(d Difference) bool {
 		field, inMetadata := strings.CutPrefix(d.Path, "metadata.")
 		field, _, _ = strings.Cut(field, "[")
-		return inMetadata && stamped(field)
+		return inMetadata && Stamped(field)
 	})
+	for i := range differences {
+		differences[i].Withhold(before.GetKind())
+	}
+	return differences
+}
+
+// Withhold keeps String from printing the values, if they are a Secret's.
+func (d *Difference) Withhold(kind string) {
+	d.withheld = kind == "Secret" && (strings.HasPrefix(d.Path, "data") || strings.HasPrefix(d.Path, "metadata.annotations"))
+}
+
+// Sides prints the two values.
+func (d Difference) Sides() (before, after string) {
+	if d.withheld {
+		return "(one secret value)", "(another)"
+	}
+	return Show(d.Old), Show(d.New)
 }
 
 // DiffValues lists the fields in which two JSON values differ, under a path.

@@ -14,8 +14,8 @@ import (
 // timestamp that a dump of a real cluster can hold.
 var Epoch = time.Date(2040, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// stamped reports whether the API server sets this field of metadata on a write.
-func stamped(field string) bool {
+// Stamped reports whether the API server sets this field of metadata on a write.
+func Stamped(field string) bool {
 	switch field {
 	case "resourceVersion", "managedFields", "generation", "uid", "creationTimestamp":
 		return true
@@ -35,7 +35,7 @@ func Fingerprint(o *unstructured.Unstructured) uint64 {
 			continue
 		}
 		for field, v := range meta {
-			if !stamped(field) {
+			if !Stamped(field) {
 				sum += Mix(Hash(field)+1, hashValue(v))
 			}
 		}

@@ -165,7 +165,7 @@ func (q *queue) addAfter(key reconcile.Request, delay time.Duration, trigger tra
 	}
 	why := reason{trigger: trigger}
 	if it.last != nil {
-		why.cause = it.last.Index
+		why.cause, it.last.Requeue = it.last.Index, max(delay, time.Nanosecond)
 	}
 	it.stopTimer()
 	var timer *time.Timer

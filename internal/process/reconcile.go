@@ -33,9 +33,7 @@ func (q *queue) reconcile(ctx context.Context, key reconcile.Request, inner reco
 		if p.told.Load() {
 			return // What the reconcile of a stopping process returns depends on races.
 		}
-		if err == nil {
-			task.Step.Requeue = result.RequeueAfter
-		} else if !task.Step.Panic {
+		if err != nil && !task.Step.Panic {
 			task.Step.Error = err.Error()
 		}
 		p.mu.Lock()

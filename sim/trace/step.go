@@ -40,7 +40,8 @@ type Step struct {
 	Panic bool `json:"panic,omitempty"`
 	// Excused is true for an exit that injected faults may have caused.
 	Excused bool `json:"excused,omitempty"`
-	// Requeue is the delay that a reconcile asked for.
+	// Requeue is the delay after which a reconcile's key was set to run again, by
+	// its own wish or as the backoff after an error.
 	Requeue time.Duration `json:"requeue,omitempty"`
 
 	// Made and Removed are the names that a remote's inventory gained and lost,

@@ -1,0 +1,136 @@
+package runner
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconsim/reconsim/internal/engine"
+	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// variantSeed is the seed of the second plain run, which tells chance from cause.
+const variantSeed = -1
+
+// baselines are the plain runs that the others are compared with.
+type baselines struct {
+	runner *Runner
+	serial bool
+	// slow is true if the operators do things long after they look quiet, so that
+	// every run must be patient.
+	slow bool
+	// err is the stall of a baseline that was made on demand.
+	err error
+	// own are for the scenario's own steps, and recent for the latest other ones.
+	own, recent *comparison
+	// empty is keyed by the steps that change which operators run.
+	empty map[string]*properties.Baseline
+}
+
+type comparison struct {
+	steps              []scenarios.Step
+	reference, variant func() *properties.Baseline
+}
+
+func (r *Runner) baselines(serial bool) (*baselines, error) {
+	at := 0
+	if serial {
+		at = 1
+	}
+	if r.known[at] != nil && r.known[at].err == nil {
+		return r.known[at], nil
+	}
+	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}}
+	steps := r.stepsOf(Job{})
+	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout})
+	if err != nil {
+		return nil, err
+	}
+	b.slow, b.own = played.Late, b.compareWith(steps)
+	reference := usable(played)
+	b.own.reference = func() *properties.Baseline { return reference }
+	r.known[at] = b
+	return b, nil
+}
+
+func (b *baselines) compareWith(steps []scenarios.Step) *comparison {
+	plain := func(seed int64) func() *properties.Baseline {
+		return sync.OnceValue(func() *properties.Baseline {
+			return usable(b.play(&b.runner.subject.Subject, b.runner.withSteps(steps), seed))
+		})
+	}
+	return &comparison{steps, plain(ReferenceSeed), plain(variantSeed)}
+}
+
+func (b *baselines) play(subject *engine.Subject, scenario *scenarios.Scenario, seed int64) *engine.Played {
+	plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial}
+	if b.slow {
+		plan.Patience = engine.Throughout
+	}
+	played, err := engine.Play(subject, scenario, plan)
+	if err != nil {
+		b.err = err
+	}
+	return played
+}
+
+// usable returns a plain run as a baseline, unless it went wrong before teardown.
+func usable(played *engine.Played) *properties.Baseline {
+	if played == nil || !played.Trace.Complete {
+		return nil
+	}
+	t := played.Trace
+	if slices.ContainsFunc(t.Settles, func(s trace.Settle) bool { return s.To <= t.Outcome && s.End != trace.Quiet }) ||
+		slices.ContainsFunc(t.Failures, func(f trace.Failure) bool { return f.Step <= t.Outcome }) {
+		return nil
+	}
+	return properties.NewBaseline(t)
+}
+
+func (b *baselines) comparison(steps []scenarios.Step) *comparison {
+	for _, c := range []*comparison{b.own, b.recent} {
+		if c != nil && reflect.DeepEqual(c.steps, steps) {
+			return c
+		}
+	}
+	b.recent = b.compareWith(steps)
+	return b.recent
+}
+
+// emptyCluster returns the run in which the same operators come and go, and
+// nothing is applied.
+func (b *baselines) emptyCluster(scenario *scenarios.Scenario) *properties.Baseline {
+	empty, key := *scenario, ""
+	empty.Steps, empty.Given, empty.Install = nil, nil, slices.Clone(scenario.Install)
+	for _, step := range scenario.Steps {
+		if step.Verb == scenarios.Install || step.Verb == scenarios.Upgrade || step.Verb == scenarios.Uninstall {
+			empty.Steps, key = append(empty.Steps, step), key+step.String()+"\n"
+		}
+	}
+	if known, ok := b.empty[key]; ok {
+		return known
+	}
+	for _, o := range scenario.Given {
+		if o.GetKind() == "CustomResourceDefinition" {
+			empty.Given = append(empty.Given, o)
+		} else if name := o.GetNamespace(); name != "" && name != "default" {
+			empty.Given = append(empty.Given, scenarios.Object{Unstructured: &unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
+			}}})
+		}
+	}
+	empty.Install, empty.Given = append(empty.Install, empty.Given...), nil
+	subject := b.runner.subject.Subject
+	subject.Body = nil
+	played, err := engine.Play(&subject, &empty, engine.Plan{Directed: true, Serial: b.serial, Patience: engine.Throughout})
+	if b.empty[key] = nil; err != nil {
+		b.err = err
+	} else if played.Trace.Complete {
+		b.empty[key] = properties.NewBaseline(played.Trace)
+	}
+	return b.empty[key]
+}

@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reconsim/reconsim/internal/engine"
+	"github.com/reconsim/reconsim/internal/scheduler"
+	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// judge returns a run's violations, the root cause first and the waived ones last.
+func (r *Runner) judge(played *engine.Played, scenario *scenarios.Scenario, known *baselines) []trace.Violation {
+	compared := known.comparison(scenario.Steps)
+	run := &properties.Run{
+		Trace:      played.Trace,
+		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario)),
+		Reference:  compared.reference, Variant: compared.variant,
+		Empty: func() *properties.Baseline { return known.emptyCluster(scenario) },
+	}
+	if len(r.subject.Properties) > 0 {
+		run.Scheme = r.scheme()
+	}
+	var violations []trace.Violation
+	for _, property := range r.properties {
+		for _, v := range property.Check(run) {
+			v.Property = property.Name
+			v.Waiver = Waiver(scenario, v)
+			slices.Sort(v.Evidence)
+			violations = append(violations, v)
+		}
+	}
+	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
+		return cmp.Or(rank(a)-rank(b), a.Step-b.Step)
+	})
+	return violations
+}
+
+// rank orders violations before their time does. An operator that is down explains
+// anything else, and a wrong result follows from whatever else went wrong.
+func rank(v trace.Violation) int {
+	switch {
+	case v.Waiver != "":
+		return 4
+	case v.Property == "stays-up":
+		return 0
+	case v.Property == "same-outcome":
+		return 2
+	case v.Property == "assert":
+		return 3
+	default:
+		return 1
+	}
+}
+
+// Waiver returns the reason of the waiver that accepts a violation, or "".
+func Waiver(scenario *scenarios.Scenario, v trace.Violation) string {
+	for _, w := range scenario.Waive {
+		if w.Property == v.Property && scheduler.Matches(w.Kind, v.Object.Kind) && Mentions(v, w.Message) &&
+			(scheduler.Matches(w.Name, v.Object.Name) || scheduler.Matches(w.Name, v.Object.Key())) {
+			return w.Reason
+		}
+	}
+	return ""
+}
+
+// Mentions reports whether a violation's explanation contains a text.
+func Mentions(v trace.Violation, text string) bool {
+	return strings.Contains(v.Message, text) || slices.ContainsFunc(v.Details, func(line string) bool { return strings.Contains(line, text) })
+}
+
+// sequential reports whether the run settles between any two steps that change
+// something, so that there is one right outcome.
+func sequential(scenario *scenarios.Scenario) bool {
+	unsettled := len(scenario.Given) > 0
+	for _, step := range scenario.Steps {
+		switch step.Verb {
+		case scenarios.Alongside:
+			return false
+		case scenarios.Settle, scenarios.Assert, scenarios.Absent:
+			unsettled = false
+		case scenarios.Wait, scenarios.Await, scenarios.Consistently:
+		default:
+			if unsettled && step.Refused == "" {
+				return false
+			}
+			unsettled = step.Refused == ""
+		}
+	}
+	return true
+}
+
+// patienceFor says how patient a run must be before these violations count.
+func patienceFor(violations []trace.Violation) engine.Patience {
+	needed := engine.Hasty
+	for _, v := range violations {
+		switch v.Property {
+		case "stays-up", "no-lost-finalizer", "no-duplicates", "terminates", "settles", "assert":
+		case "no-leaks":
+			needed = max(needed, engine.AtTheEnd)
+		default:
+			needed = engine.AfterTheSteps
+		}
+	}
+	return needed
+}

@@ -1,0 +1,157 @@
+package properties
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// brood is the children of one kind that an owner has, or the resources of one
+// remote. Objects with a generated name and no owner form one by their prefix.
+type brood struct {
+	owner trace.Ref
+	kind  string
+	host  string
+}
+
+// family tells apart the broods of owners that have the same name.
+type family struct {
+	brood
+	owner types.UID
+}
+
+// member is a child or a remote resource, and the step that made it one.
+type member struct {
+	name string
+	step int
+}
+
+// noDuplicates demands that no brood is ever larger than all that the reference
+// run made of it.
+func noDuplicates(r *Run) []trace.Violation {
+	var violations []trace.Violation
+	var totals map[brood]int
+	reported := map[brood]bool{}
+	countBroods(r.Trace, func(b brood, living map[string]member) {
+		if totals == nil {
+			totals = map[brood]int{}
+			if reference := baseline(r.Reference); reference != nil {
+				totals = reference.totals()
+			}
+		}
+		_, comparable := totals[brood{owner: b.owner}]
+		if comparable && len(living) > totals[b] && !reported[b] {
+			reported[b] = true
+			violations = append(violations, explainDuplicate(r.Trace, b, living, totals[b]))
+		}
+	})
+	return violations
+}
+
+func explainDuplicate(t *trace.Trace, b brood, living map[string]member, total int) trace.Violation {
+	members := slices.SortedFunc(maps.Values(living), func(x, y member) int { return cmp.Or(x.step-y.step, cmp.Compare(x.name, y.name)) })
+	newest := t.Steps[members[len(members)-1].step]
+	v := trace.Violation{Step: newest.Index, Cause: b.host + b.owner.Kind + " " + b.kind + " by " + controller(newest)}
+	if b.host != "" {
+		v.Message = fmt.Sprintf("%s holds %d resources at once, but the reference run made %d in all", b.host, len(living), total)
+	} else {
+		v.Object = trace.Ref{Kind: b.kind, Namespace: b.owner.Namespace, Name: members[len(members)-1].name}
+		v.Message = fmt.Sprintf("%s has %d of kind %s at once, but the reference run made %d in all", b.owner, len(living), b.kind, total)
+	}
+	v.Message += fmt.Sprintf("; %s made the last, %s", doer(newest), members[len(members)-1].name)
+	for _, m := range members[max(0, len(members)-4):] {
+		step := t.Steps[m.step]
+		detail := fmt.Sprintf("%s was made at step %d", m.name, m.step)
+		if step.Fault != "" {
+			detail += ", where the caller did not learn of it (" + step.Fault + ")"
+		}
+		v.Details, v.Evidence = append(v.Details, detail), append(v.Evidence, m.step)
+	}
+	return v
+}
+
+// countBroods returns how many members operators made for each brood, and has an
+// entry with no kind for each owner that existed. grew, if not nil, hears of each
+// new member.
+func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]int {
+	totals := map[brood]int{{}: 0}
+	living := map[family]map[string]member{}
+	join := func(f family, id string, m member) {
+		if _, already := living[f][id]; already {
+			return
+		}
+		if living[f] == nil {
+			living[f] = map[string]member{}
+		}
+		living[f][id] = m
+		totals[f.brood]++
+		if grew != nil {
+			grew(f.brood, living[f])
+		}
+	}
+	names, made := map[types.UID]trace.Ref{}, map[types.UID]bool{}
+	for _, c := range t.Changes {
+		o := c.Object()
+		uid := o.GetUID()
+		if c.Old == nil {
+			ref := stableRef(o)
+			names[uid], made[uid] = ref, t.Steps[c.Step].Role == trace.Operator && ref.IsState()
+			totals[brood{owner: ref}] += 0
+		}
+		if !made[uid] || c.Routine {
+			continue
+		}
+		now := familiesOf(c.New, names)
+		for _, f := range familiesOf(c.Old, names) {
+			if !slices.Contains(now, f) {
+				delete(living[f], string(uid))
+			}
+		}
+		for _, f := range now {
+			join(f, string(uid), member{o.GetName(), c.Step})
+		}
+	}
+	for _, s := range t.Steps {
+		for _, name := range s.Removed {
+			delete(living[family{brood: brood{host: hostOf(name)}}], name)
+		}
+		for _, name := range s.Made {
+			if s.Index > 0 {
+				join(family{brood: brood{host: hostOf(name)}}, name, member{strings.TrimPrefix(name, hostOf(name)+": "), s.Index})
+			}
+		}
+	}
+	return totals
+}
+
+func stableRef(o *unstructured.Unstructured) trace.Ref {
+	ref := trace.RefOf(o)
+	ref.Name = objects.StableName(o)
+	return ref
+}
+
+// familiesOf returns the families that an object counts in. One that is being
+// deleted counts in none.
+func familiesOf(o *unstructured.Unstructured, names map[types.UID]trace.Ref) []family {
+	if o == nil || objects.Marks(o) > 0 {
+		return nil
+	}
+	var families []family
+	for _, owner := range o.GetOwnerReferences() {
+		if ref, known := names[owner.UID]; known {
+			families = append(families, family{brood{owner: ref, kind: o.GetKind()}, owner.UID})
+		}
+	}
+	if families == nil && o.GetGenerateName() != "" {
+		return []family{{brood: brood{owner: stableRef(o), kind: o.GetKind()}}}
+	}
+	return families
+}

@@ -1,0 +1,213 @@
+package properties
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// outcome is the state after a run's last step, without what depends on chance or
+// on the way there. Objects whose names are generated share an entry, and a
+// remote's resources have the remote's host as their kind.
+type outcome map[trace.Ref][]any
+
+var (
+	listIndex = regexp.MustCompile(`\[\d+\]`)
+	uuidText  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	// identifier matches the names of fields whose value someone else picks.
+	identifier = regexp.MustCompile(`(?:^|[-_./])(?i:u?u?ids?|arn|etag|hash|checksum|external-name)$|[a-z](?:UU?IDs?|IDs?|Ids?|Uid|ARN|Arn|ETag|Hash|Checksum)$|esourceVersion$`)
+	// history matches the names of fields that tell of the way there.
+	history = regexp.MustCompile(`(?i)history|events$|(?:^|/)(?:last|previous)|(?:count|counter|attempts|retries|failures|restarts|reconciles|generation|revision|message|reason|duration)$`)
+	// fieldClasses remembers the two patterns' answers, as runs ask about the same few fields.
+	fieldClasses sync.Map
+)
+
+type fieldClass struct{ identifier, history bool }
+
+func classOf(field string) fieldClass {
+	if class, ok := fieldClasses.Load(field); ok {
+		return class.(fieldClass)
+	}
+	class := fieldClass{identifier.MatchString(field), history.MatchString(field)}
+	if !hasDigit(field) { // Keys with digits may be generated, and without number.
+		fieldClasses.Store(field, class)
+	}
+	return class
+}
+
+// normaliser knows the values of one run that chance picked.
+type normaliser struct {
+	generated map[string]string // name to prefix
+	remoteIDs map[string]bool
+	chance    map[string]bool
+	kind      string
+}
+
+func outcomeOf(t *trace.Trace, chance map[string]bool) outcome {
+	n := normaliser{generated: map[string]string{}, remoteIDs: map[string]bool{}, chance: chance}
+	chosen, touched := map[string]bool{}, map[types.UID]bool{}
+	for _, c := range t.Changes {
+		if c.Step > 0 || (c.New != nil && c.New.GetKind() != "CustomResourceDefinition") {
+			touched[c.Object().GetUID()] = true
+		}
+		if c.Old != nil {
+			continue
+		}
+		if prefix := c.New.GetGenerateName(); prefix != "" {
+			n.generated[c.New.GetName()] = prefix
+		} else if t.Steps[c.Step].Role == trace.User && hasDigit(c.New.GetName()) {
+			for _, w := range word.FindAllString(c.New.GetName(), -1) {
+				chosen[w] = true
+			}
+		}
+	}
+	held := t.Inventory(t.Outcome)
+	for name := range held {
+		for _, w := range word.FindAllString(name, -1) {
+			n.remoteIDs[w] = hasDigit(w) && !chosen[w]
+		}
+	}
+	result := outcome{}
+	for name := range held {
+		host, resource, _ := strings.Cut(name, ": ")
+		ref := trace.Ref{Kind: host, Name: n.text(resource, true)}
+		result[ref] = append(result[ref], true)
+	}
+	for _, o := range t.Objects(t.Outcome) {
+		if ref := stableRef(o); ref.IsState() && touched[o.GetUID()] {
+			n.kind = ref.Kind
+			result[ref] = append(result[ref], n.value("", o.Object))
+		}
+	}
+	for _, twins := range result {
+		sortValues(twins)
+	}
+	return result
+}
+
+func sortValues(values []any) {
+	if len(values) < 2 {
+		return
+	}
+	type keyed struct {
+		key   string
+		value any
+	}
+	sorted := make([]keyed, len(values))
+	for i, v := range values {
+		sorted[i] = keyed{fmt.Sprint(v), v}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int { return cmp.Compare(a.key, b.key) })
+	for i := range sorted {
+		values[i] = sorted[i].value
+	}
+}
+
+// value returns nil for what does not count, which includes what is empty.
+func (n normaliser) value(path string, value any) any {
+	if len(n.chance) > 0 && path != "" && n.chance[chanceKey(n.kind, path)] {
+		return nil
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		return n.fields(path, v)
+	case []any:
+		if strings.HasSuffix(path, "onditions") {
+			if byType := conditionsByType(v); byType != nil {
+				return byType
+			}
+		}
+		var items []any
+		for _, item := range v {
+			if kept := n.value(path, item); kept != nil {
+				items = append(items, kept)
+			}
+		}
+		if sortValues(items); items == nil {
+			return nil
+		}
+		return items
+	case string:
+		if text := n.text(v, len(v) > 3 || strings.HasPrefix(path, "status")); text != "<time>" && text != "" {
+			return text
+		}
+		return nil
+	default:
+		if (objects.Difference{Old: value, New: objects.Epoch.Unix()}).OnlyTime() {
+			return nil
+		}
+		return value
+	}
+}
+
+func (n normaliser) fields(path string, fields map[string]any) any {
+	bookkeeping := strings.HasPrefix(path, "status") || strings.HasSuffix(path, "annotations")
+	kept := map[string]any{}
+	for field, item := range fields {
+		class := classOf(field)
+		switch {
+		case path == "metadata" && (objects.Stamped(field) || field == "deletionGracePeriodSeconds"), bookkeeping && class.history:
+		case path == "metadata" && field == "deletionTimestamp":
+			kept[field] = "<time>"
+		case class.identifier && item != "":
+			kept[field] = "<id>"
+		default:
+			if v := n.value(strings.TrimPrefix(path+"."+field, "."), item); v != nil {
+				kept[n.text(field, false)] = v
+			}
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
+
+// conditionsByType keeps of each condition only whether it holds. It returns nil
+// for a list that is not one of conditions.
+func conditionsByType(list []any) map[string]any {
+	byType := map[string]any{}
+	for _, item := range list {
+		condition, _ := item.(map[string]any)
+		name, ok := condition["type"].(string)
+		if !ok || condition["status"] == nil {
+			return nil
+		}
+		byType[name] = condition["status"]
+	}
+	return byType
+}
+
+func (n normaliser) text(text string, mayHoldID bool) string {
+	if prefix, ok := n.generated[text]; ok {
+		return prefix
+	}
+	if len(text) > 5 && len(n.generated) > 0 {
+		text = nameText.ReplaceAllStringFunc(text, func(name string) string { return cmp.Or(n.generated[name], name) })
+	}
+	if !hasDigit(text) {
+		return text
+	}
+	if text = objects.Timeless(text); len(text) >= 36 {
+		text = uuidText.ReplaceAllLiteralString(text, "<uid>")
+	}
+	if !mayHoldID || len(n.remoteIDs) == 0 {
+		return text
+	}
+	return word.ReplaceAllStringFunc(text, func(w string) string {
+		if n.remoteIDs[w] {
+			return "<id>"
+		}
+		return w
+	})
+}
+
+var nameText = regexp.MustCompile(`[a-z0-9][-a-z0-9]*`)

@@ -1,0 +1,132 @@
+// Package properties judges a run from its trace.
+//
+// The built-in properties need no assertion from the user, and none of them knows
+// any kind or operator. [Always] and [Eventually] make further ones from Go
+// functions, and a [Property] of your own can read the whole trace.
+package properties
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// Property is something that must hold for every run.
+type Property struct {
+	Name string
+	// Check returns the ways in which a run breaks the property. It need not fill
+	// in their Property field.
+	Check func(*Run) []trace.Violation
+}
+
+// Builtin returns the properties that are on by default.
+func Builtin() []Property {
+	return []Property{
+		{"stays-up", staysUp},
+		{"no-lost-finalizer", noLostFinalizer},
+		{"no-duplicates", noDuplicates},
+		{"terminates", terminates},
+		{"settles", settles},
+		{"no-missed-wakeup", noMissedWakeup},
+		{"no-leaks", noLeaks},
+		{"same-outcome", sameOutcome},
+		{"assert", assertions},
+	}
+}
+
+// Run is a run to judge, and the runs that it can be compared with. Those cost a
+// run each, so they are made when first asked for, and may be nil.
+type Run struct {
+	Trace *trace.Trace
+	// Scheme knows the kinds of the operators.
+	Scheme *runtime.Scheme
+	// Sequential is true if the steps have one right outcome.
+	Sequential bool
+	// Reference plays the same steps in the plain order, and Variant does so again
+	// with other random names and values.
+	Reference, Variant func() *Baseline
+	// Empty runs the operators on a cluster to which nothing is applied.
+	Empty func() *Baseline
+
+	final []*unstructured.Unstructured
+}
+
+// Baseline is a run that others are compared with. It remembers what the
+// properties work out from it.
+type Baseline struct {
+	Trace *trace.Trace
+
+	totals  func() map[brood]int
+	outcome func() outcome
+}
+
+// NewBaseline wraps the trace of a run that went well.
+func NewBaseline(t *trace.Trace) *Baseline {
+	return &Baseline{
+		Trace:   t,
+		totals:  sync.OnceValue(func() map[brood]int { return countBroods(t, nil) }),
+		outcome: sync.OnceValue(func() outcome { return outcomeOf(t, nil) }),
+	}
+}
+
+func baseline(get func() *Baseline) *Baseline {
+	if get == nil {
+		return nil
+	}
+	return get()
+}
+
+// left returns what the cluster holds at the very end.
+func (r *Run) left() []*unstructured.Unstructured {
+	if r.final == nil {
+		r.final = r.Trace.Objects(r.Trace.Last())
+	}
+	return r.final
+}
+
+// doer names who took a step, with the source line if it is known.
+func doer(s *trace.Step) string {
+	if s.Site == "" {
+		return s.Actor
+	}
+	return s.Actor + " (" + s.Site + ")"
+}
+
+// controller names an actor without its replica, which is a matter of chance.
+func controller(s *trace.Step) string { return strings.Replace(s.Actor, "#2", "", 1) }
+
+var (
+	particulars = regexp.MustCompile(`"[^"]*"|[\w.-]*\d[\w.-]*|[\w.-]+/[\w./-]+`)
+	word        = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// gist is a message without the names and numbers that differ between two
+// sightings of one bug.
+func gist(message string) string {
+	return objects.Shorten(particulars.ReplaceAllString(objects.Timeless(message), "_"), 160)
+}
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
+func hostOf(resource string) string {
+	host, _, _ := strings.Cut(resource, ": ")
+	return host
+}
+
+// withCalls returns a step and the calls that were made on its behalf.
+func withCalls(t *trace.Trace, root *trace.Step) []int {
+	family := []int{root.Index}
+	inFamily := map[int]bool{root.Index: true}
+	for _, s := range t.Steps[root.Index+1:] {
+		if s.Call != nil && inFamily[s.Cause] {
+			family, inFamily[s.Index] = append(family, s.Index), true
+		}
+	}
+	return family
+}

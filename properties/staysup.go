@@ -1,0 +1,34 @@
+package properties
+
+import (
+	"fmt"
+
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// staysUp demands that no operator panics, or exits of its own accord.
+func staysUp(r *Run) []trace.Violation {
+	var violations []trace.Violation
+	first, exits := map[string]int{}, map[string]int{}
+	for _, s := range r.Trace.Steps {
+		var message, cause string
+		switch {
+		case s.Panic:
+			message, cause = fmt.Sprintf("%s panicked: %s", doer(s), s.Error), "panic "+gist(s.Error)
+		case s.Kind == trace.Exit && !s.Excused:
+			message, cause = fmt.Sprintf("%s exited: %s", s.Actor, s.Error), "exit "+controller(s)
+			exits[cause]++
+		default:
+			continue
+		}
+		at, seen := first[cause]
+		if !seen {
+			at, first[cause] = len(violations), len(violations)
+			violations = append(violations, trace.Violation{Message: message, Cause: cause, Step: s.Index, Evidence: []int{s.Index}})
+		}
+		if exits[cause] > 1 {
+			violations[at].Details = []string{fmt.Sprintf("it crash-loops: it was restarted and exited again, %d times in all", exits[cause])}
+		}
+	}
+	return violations
+}
