@@ -13,6 +13,12 @@ import (
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 
+// YAML takes a no-break space, as text copied from a web page has, for a letter.
+const (
+	noBreakSpace      = "\u00a0"
+	strayNoBreakSpace = "there is a no-break space (U+00A0) in place of a space"
+)
+
 // documents parses a file into its non-empty documents. They are within the
 // limits, and hold no alias, merge key or duplicate key. If the file is
 // malformed, documents reports that and returns false.
@@ -34,7 +40,7 @@ func (r *reader) documents(data []byte) ([]*yaml.Node, bool) {
 		if err := next(&doc); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			r.syntax(err)
+			r.syntax(err, data)
 			break
 		}
 		flat.walk(&doc, 0)
@@ -48,7 +54,7 @@ func (r *reader) documents(data []byte) ([]*yaml.Node, bool) {
 	return docs, true
 }
 
-func (r *reader) syntax(err error) {
+func (r *reader) syntax(err error, data []byte) {
 	pos, cause := Position{File: r.file.path, Line: 1}, err.Error()
 	if m := syntaxError.FindStringSubmatch(cause); m != nil {
 		cause = m[2]
@@ -56,7 +62,17 @@ func (r *reader) syntax(err error) {
 			pos.Line = line
 		}
 	}
+	lineOf := func(text string) int {
+		before, _, _ := bytes.Cut(data, []byte(text))
+		return 1 + bytes.Count(before, []byte("\n"))
+	}
 	switch {
+	case bytes.HasPrefix(data, []byte("```")):
+		cause = "remove the Markdown fence (```) around it"
+	case bytes.Contains(data, []byte(":"+noBreakSpace)):
+		pos.Line, cause = lineOf(":"+noBreakSpace), strayNoBreakSpace
+	case strings.Contains(cause, "mapping values are not allowed"):
+		cause += `; check the indentation, and quote text that has ": " in it`
 	case strings.Contains(cause, "UTF-"), strings.Contains(cause, "control characters"):
 		pos.Line = 0
 		cause += "; save the file as UTF-8 text"
@@ -138,6 +154,8 @@ func (f *flattener) mapping(n *yaml.Node) {
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			f.fail(key, "a key must be text, not %s; is this an unrendered template?", describe(key))
+		case key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace):
+			f.fail(key, strayNoBreakSpace)
 		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.Tag == "!!merge":

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconsim/reconsim/internal/nearest"
 )
@@ -146,8 +145,12 @@ func (r *reader) manifestFile(n *yaml.Node, file place) []Object {
 // objectsIn reads an object, or the items of a List.
 func (r *reader) objectsIn(n *yaml.Node) []Object {
 	itemKind, isList := strings.CutSuffix(peek(n, "kind"), "List")
-	if !isList || lookup(n, "items") == nil || peek(lookup(n, "metadata"), "name") != "" {
+	if lookup(n, "items") == nil || peek(lookup(n, "metadata"), "name") != "" {
 		return []Object{r.object(n)}
+	}
+	if !isList {
+		r.fail(n, "a list of items needs kind: List, not %q", itemKind)
+		return nil
 	}
 	var all []Object
 	for _, item := range items(lookup(n, "items")) {
@@ -160,60 +163,4 @@ func (r *reader) objectsIn(n *yaml.Node) []Object {
 		all = append(all, r.objectsIn(item)...)
 	}
 	return all
-}
-
-// object reads a whole or partial object. It checks the fields that
-// unstructured's getters would read as empty if they had the wrong type.
-func (r *reader) object(n *yaml.Node) Object {
-	object := Object{&unstructured.Unstructured{}, r.pos(n)}
-	if n.Kind != yaml.MappingNode {
-		r.fail(n, "expected a Kubernetes object, not %s", describe(n))
-		return object
-	}
-	object.Object, _ = r.value(n).(map[string]any)
-	r.needField(n, "apiVersion", "apiVersion")
-	r.needField(n, "kind", "kind")
-	metadata := lookup(n, "metadata")
-	switch {
-	case isNull(metadata):
-		r.needField(n, "metadata", "metadata.name")
-	case metadata.Kind != yaml.MappingNode:
-		r.fail(metadata, "metadata must be a mapping, not %s", describe(metadata))
-	case peek(metadata, "generateName") == "":
-		r.needField(metadata, "name", "metadata.name")
-	}
-	for _, name := range []string{"name", "generateName", "namespace", "uid"} {
-		r.needString(lookup(metadata, name), "metadata."+name)
-	}
-	for _, name := range []string{"labels", "annotations"} {
-		for key, value := range pairs(lookup(metadata, name)) {
-			r.needString(value, "metadata."+name+"."+key.Value)
-		}
-	}
-	return object
-}
-
-func (r *reader) needField(n *yaml.Node, name, path string) {
-	if value := lookup(n, name); !isNull(value) && (value.Kind != yaml.ScalarNode || value.Value != "") {
-		r.needString(value, path)
-		return
-	}
-	for key := range pairs(n) {
-		if key.Value != name && nearest.Suggest(key.Value, []string{name}) != "" {
-			r.fail(key, "the object needs %s; is %q meant to be %q?", path, key.Value, name)
-			return
-		}
-	}
-	r.fail(n, "the object needs %s", path)
-}
-
-func (r *reader) needString(n *yaml.Node, path string) {
-	if isNull(n) {
-		return
-	}
-	if n.Kind != yaml.ScalarNode {
-		r.fail(n, "%s must be text, not %s", path, describe(n))
-	} else if _, ok := r.scalar(n).(string); !ok {
-		r.fail(n, "%s must be text; put %s in quotes", path, n.Value)
-	}
 }

@@ -149,3 +149,30 @@ func TestModulePaths(t *testing.T) {
 	_, err := installed(t, "[module:example.com/gadgets/config]")
 	wantError(t, err, "s.yaml:5: module:example.com/gadgets/config: no downloaded module provides it")
 }
+
+func TestUntidyFilesThatWouldBeMisread(t *testing.T) {
+	files := map[string]string{
+		"fence":      "```yaml\n" + widget + "```\n",
+		"colon":      strings.Replace(widget, "kind: ", "kind:\u00a0", 1),
+		"indent":     widget + "spec:\n\u00a0\u00a0size: 1\n",
+		"list":       "apiVersion: v1\nkind: LIST\nitems: []\n",
+		"time":       widget + "  deletionTimestamp: 2024-01-02 03:04:05Z\n",
+		"generation": widget + "  generation: '2'\n",
+		"finalizers": widget + "  finalizers: example.com/a\n",
+		"latin1":     widget + "spec: caf\xe9\n",
+	}
+	inFolder(t, files)
+	for name, want := range map[string]string{
+		"fence":      "fence:1: not valid YAML: remove the Markdown fence",
+		"colon":      "colon:2: not valid YAML: there is a no-break space",
+		"indent":     "indent:6: there is a no-break space",
+		"list":       `list:1: a list of items needs kind: List, not "LIST"`,
+		"time":       "time:5: metadata.deletionTimestamp must be a time such as",
+		"generation": "generation:5: metadata.generation must be a whole number",
+		"finalizers": "finalizers:5: metadata.finalizers must be a list",
+		"latin1":     "save the file as UTF-8",
+	} {
+		_, err := installed(t, name)
+		wantError(t, err, want)
+	}
+}
