@@ -87,7 +87,7 @@ func (p *project) readModule() error {
 		case required.Mod.Path == ownModule:
 			p.requiresUs = true
 		case required.Mod.Path == controllerRuntime && semver.Compare(version, oldestControllerRuntime) < 0:
-			p.notes.add("go.mod has controller-runtime %s. reconsim needs %s or later, so `go get` will upgrade it.",
+			p.notes.add("go.mod has controller-runtime %s. reconsim needs %s or later, so `go mod tidy` will upgrade it.",
 				version, semver.MajorMinor(oldestControllerRuntime))
 		}
 	}

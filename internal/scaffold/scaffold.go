@@ -71,7 +71,7 @@ func Init(dir string) (Report, error) {
 	}
 	report := Report{Notes: p.notes, Next: []string{"go test ./test/sim"}}
 	if !p.requiresUs {
-		report.Next = slices.Insert(report.Next, 0, "go get "+ownModule, "go mod tidy")
+		report.Next = slices.Insert(report.Next, 0, "go mod tidy")
 	}
 	for _, file := range []struct {
 		path    string
