@@ -39,7 +39,7 @@ func (q *request) forWebhooks(w write) *admission.Request {
 	r := &admission.Request{
 		Cluster: q, Client: &q.s.webhooks, Type: q.t, Body: q.body,
 		Subresource: q.Subresource, Namespace: q.Namespace, Name: q.Name,
-		Operation: upstream.Update, Object: w.obj, Old: w.old, Options: w.options, DryRun: w.dryRun, User: q.identity(),
+		Operation: upstream.Update, Object: w.obj, Old: w.old, Options: w.options, DryRun: w.dryRun, User: q.user,
 	}
 	switch {
 	case w.obj == nil:

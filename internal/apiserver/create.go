@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -131,10 +132,10 @@ func (q *request) save(old *store.Record, obj resource.Object, dryRun bool) (*st
 func (q *request) check(obj, old resource.Object) error {
 	subresource := q.storageSubresource()
 	if subresource == "" {
-		if err := q.checkEscalation(obj, old); err != nil {
+		if err := q.s.policy().CheckGrant(q.user, q.t, obj, old); err != nil {
 			return err
 		}
-		if err := q.s.allocate(obj, old); err != nil {
+		if err := q.s.allocate(obj); err != nil {
 			return err
 		}
 	}
@@ -143,6 +144,20 @@ func (q *request) check(obj, old resource.Object) error {
 	}
 	for _, text := range q.t.Rules.Warnings(q.ctx, obj, old) {
 		q.Warn(text)
+	}
+	return nil
+}
+
+// allocate gives a Service its address and node ports.
+func (s *Server) allocate(obj resource.Object) error {
+	service, ok := obj.(*corev1.Service)
+	if !ok {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if errs := s.addresses.Assign(service); len(errs) > 0 {
+		return invalid(builtin.Services, obj, errs)
 	}
 	return nil
 }

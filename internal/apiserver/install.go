@@ -134,7 +134,10 @@ func (s *Server) place(ctx context.Context, manifest *store.Record, restore bool
 		return s.placeCRD(ctx, old, obj.(*crd), manifest)
 	case previous != nil || t != t.Storage || builtin.DependsOnServer(t):
 		obj = obj.DeepCopyObject().(resource.Object)
-		if err = s.allocate(obj, previous); err == nil {
+		if !restore {
+			builtin.Identify(obj)
+		}
+		if err = s.allocate(obj); err == nil {
 			next, err = s.toStorage(ctx, t, obj)
 		}
 	default:

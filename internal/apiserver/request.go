@@ -72,7 +72,7 @@ func (s *Server) Inspect(r *http.Request) Info {
 }
 
 func (s *Server) inspect(r *http.Request) (Info, *resource.Type) {
-	parsed, err := requestInfos.NewRequestInfo(r)
+	parsed, err := requestInfos.NewRequestInfo(withoutLabelSelector(r))
 	if err != nil || !parsed.IsResourceRequest {
 		return Info{Verb: strings.ToLower(r.Method)}, nil
 	}
@@ -92,6 +92,16 @@ func (s *Server) inspect(r *http.Request) (Info, *resource.Type) {
 		info.Namespace = ""
 	}
 	return info, t
+}
+
+// withoutLabelSelector hides what the classifier has no use for, and would log if it is malformed.
+func withoutLabelSelector(r *http.Request) *http.Request {
+	if !strings.Contains(r.URL.RawQuery, "labelSelector=") {
+		return r
+	}
+	query := r.URL.Query()
+	query.Del("labelSelector")
+	return &http.Request{Method: r.Method, URL: &url.URL{Path: r.URL.Path, RawQuery: query.Encode()}}
 }
 
 // Handle answers a request in the caller's goroutine.

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/reconsim/reconsim/internal/apiserver/admission"
+	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/discovery"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/apiserver/store"
@@ -55,6 +56,7 @@ type Server struct {
 	tables               map[schema.GroupResource]*table
 	observers            []func(context.Context, Change)
 	mutating, validating []admission.Hook
+	addresses            builtin.Addresses
 }
 
 // table is the objects of a resource, and who watches them.

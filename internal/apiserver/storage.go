@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -80,6 +81,8 @@ func (s *Server) apply(ctx context.Context, t *resource.Type, old, next *store.R
 	table, change := s.table(gr), store.Change{Revision: s.revision, Old: old, New: next}
 	table.Apply(change)
 	switch t {
+	case builtin.Services:
+		s.addresses.Record(serviceOf(old), serviceOf(next))
 	case builtin.MutatingWebhooks:
 		s.mutating = hooksIn(table)
 	case builtin.ValidatingWebhooks:
@@ -90,6 +93,13 @@ func (s *Server) apply(ctx context.Context, t *resource.Type, old, next *store.R
 		observer(ctx, Change{Resource: gr, Revision: s.revision, Old: objectOf(old), New: objectOf(next)})
 	}
 	return s.revision
+}
+
+func serviceOf(record *store.Record) *corev1.Service {
+	if record == nil {
+		return nil
+	}
+	return record.Object.(*corev1.Service)
 }
 
 func hooksIn(configurations *table) (hooks []admission.Hook) {

@@ -45,7 +45,7 @@ func (r *rules) Convert(ctx context.Context, client *webhook.Client, objs []reso
 		}
 		for i, answer := range answers {
 			if err := adopt(converted[i].(*resource.Custom), answer.Raw); err != nil {
-				return nil, fmt.Errorf("conversion webhook for %v returned invalid object at index %d: %w", from, i, err)
+				return nil, fmt.Errorf("conversion webhook for %v returned invalid object: %w", from, err)
 			}
 		}
 	}

@@ -18,6 +18,8 @@ import (
 // AggregatedType is the content type of discovery that has every resource in one document.
 const AggregatedType = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
+const gitVersion = "v1.34.3+reconsim"
+
 // Document is a shared, read-only reply.
 type Document struct {
 	ContentType string
@@ -50,8 +52,10 @@ func (c *Catalog) render(key documentKey) (*Document, error) {
 		document, err := encode(c.aggregate(key.path == "api"))
 		document.ContentType = AggregatedType
 		return document, err
+	case parts[0] == "openapi":
+		return c.renderOpenAPI(key.path)
 	case key.path == "version":
-		return encode(version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.3+reconsim"})
+		return encode(version.Info{Major: "1", Minor: "34", GitVersion: gitVersion})
 	case key.path == "api":
 		return encode(metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})
 	case key.path == "apis":
