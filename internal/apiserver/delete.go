@@ -53,7 +53,8 @@ func (q *request) decodeDeleteOptions(body []byte, options *metav1.DeleteOptions
 		return err
 	}
 	info, _ := runtime.SerializerInfoForMediaType(metascheme.Codecs.SupportedMediaTypes(), mediaType)
-	decoded, _, err := info.Serializer.Decode(body, ptr.To(metav1.SchemeGroupVersion.WithKind("DeleteOptions")), options)
+	decoder := metascheme.Codecs.DecoderToVersion(info.Serializer, metav1.SchemeGroupVersion)
+	decoded, _, err := decoder.Decode(body, ptr.To(metav1.SchemeGroupVersion.WithKind("DeleteOptions")), options)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
