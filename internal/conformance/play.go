@@ -81,7 +81,7 @@ func (p *player) judge(step *Step, view object) error {
 		step.Expect = got
 	case step.Expect == nil:
 		return errors.New("nothing recorded")
-	case encode(got) != encode(step.Expect):
+	case reword(encode(got)) != reword(encode(step.Expect)):
 		return fmt.Errorf("the reply differs:%s", difference("", step.Expect, got))
 	}
 	return nil

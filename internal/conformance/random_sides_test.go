@@ -74,7 +74,7 @@ func (s *side) exchange(ctx context.Context, step Step) (any, error) {
 
 // normalise keeps all of value but for the spelling of UIDs, versions and times.
 func (s *side) normalise(value any) any {
-	text := encode(s.renumber(decode([]byte(encode(value)))))
+	text := reword(encode(s.renumber(decode([]byte(encode(value))))))
 	return decode([]byte(s.uids.scrub(storageKey.ReplaceAllString(text, "Key: <key>"))))
 }
 

@@ -26,7 +26,7 @@ spec:
                 color:
                   type: string
                   x-kubernetes-validations:
-                    - {rule: "oldSelf != 'black' || self == 'black'", message: black is for ever}
+                    - {rule: "oldSelf != 'black' || self == 'black'", message: color is immutable once black}
                 tags:
                   type: array
                   items: {type: string}
