@@ -52,7 +52,7 @@ const module = "github.com/reconsim/reconsim/"
 
 var frameworks = []string{
 	"k8s.io/", "sigs.k8s.io/controller-runtime", "golang.org/x/", "github.com/prometheus/", "github.com/go-logr/",
-	"github.com/onsi/", module + "internal/", module + "sim",
+	"github.com/onsi/", module + "internal/", module + "sim", module + "properties", module + "scenarios",
 }
 
 // standardRoot is the folder of the standard library's source, as stacks give it.
@@ -97,3 +97,6 @@ func Caller(frames []Frame) string {
 	}
 	return own[at].String()
 }
+
+// Simulator reports whether the frame is reconsim's own.
+func (f Frame) Simulator() bool { return strings.HasPrefix(f.Package(), module) && !f.Own() }

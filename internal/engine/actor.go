@@ -237,7 +237,7 @@ func (a *actor) fail(step scenarios.Step, err error) {
 	if errors.As(err, &v) {
 		failure.Object, failure.Stuck = v.object, v.stuck
 	}
-	if !step.Optional || failure.Stuck {
+	if !step.Optional {
 		a.run.addFailure(failure)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reconsim/reconsim/internal/callsite"
-	"github.com/reconsim/reconsim/internal/process"
+	"github.com/reconsim/reconsim/internal/network"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -32,7 +32,7 @@ func (a *actor) runBody() {
 			}
 		}()
 		r.subject.Body(r.ctx, Session{
-			Config: &rest.Config{Host: "http://" + process.APIHost, UserAgent: "test", QPS: -1, Transport: bodyTransport{a}},
+			Config: &rest.Config{Host: "http://" + network.APIHost, UserAgent: "test", QPS: -1, Transport: bodyTransport{a}},
 			Settle: func() {
 				a.letFaultsRun()
 				a.settle(wish{})

@@ -66,7 +66,7 @@ func (internet) Dialing() {
 
 func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 	r, task := n.run, process.Current()
-	if req.URL.Hostname() == process.APIHost {
+	if req.URL.Hostname() == network.APIHost {
 		return r.request(req, task)
 	}
 	body, err := readBody(req)

@@ -21,7 +21,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/apiserver"
 	"github.com/reconsim/reconsim/internal/objects"
-	"github.com/reconsim/reconsim/internal/process"
+	"github.com/reconsim/reconsim/internal/network"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -72,7 +72,7 @@ func (r *run) find(at address) []*unstructured.Unstructured {
 
 // send makes a request within one of the user's moves.
 func (r *run) send(from origin, method, target, contentType string, body []byte) (*apiserver.Response, error) {
-	req, err := http.NewRequestWithContext(withOrigin(r.ctx, from), method, "http://"+process.APIHost, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(withOrigin(r.ctx, from), method, "http://"+network.APIHost, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -19,13 +19,10 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/reconsim/reconsim/internal/callsite"
+	"github.com/reconsim/reconsim/internal/network"
 	"github.com/reconsim/reconsim/internal/record"
 	"github.com/reconsim/reconsim/internal/scheduler"
 )
-
-// APIHost is the name under which operators reach the simulated API server. The
-// top-level domain is reserved, so it can never resolve.
-const APIHost = "kubernetes.reconsim.invalid"
 
 // Spec is one version of an operator.
 type Spec struct {
@@ -107,7 +104,7 @@ func Start(cfg Config) *Process {
 
 // main does what an operator's main function does.
 func (p *Process) main(ctx context.Context) error {
-	config := &rest.Config{Host: "http://" + APIHost, UserAgent: p.cfg.Spec.Name, QPS: -1, Transport: transport{p}}
+	config := &rest.Config{Host: "http://" + network.APIHost, UserAgent: p.cfg.Spec.Name, QPS: -1, Transport: transport{p}}
 	inner, err := ctrl.NewManager(config, p.options())
 	if err != nil {
 		return fmt.Errorf("making the manager: %w", err)

@@ -45,7 +45,7 @@ func (r *Runner) baselines(serial bool) (*baselines, error) {
 		return r.known[at], nil
 	}
 	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}}
-	steps := r.stepsOf(Job{})
+	steps := StepsOf(r.scenario, Job{})
 	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout})
 	if err != nil {
 		return nil, err

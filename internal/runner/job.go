@@ -58,9 +58,7 @@ type Outcome struct {
 
 	// Trace has no Secret values in it.
 	Trace *trace.Trace `json:",omitempty"`
-	// Played are the steps that the run played, and Departures tell it as departures
-	// from the plain order. They come with Trace.
-	Played     []scenarios.Step      `json:",omitempty"`
+	// Departures tell the run as departures from the plain order. They come with Trace.
 	Departures []scenarios.Departure `json:",omitempty"`
 	// Unapplied lists the positions in the job's departures of those whose move never came.
 	Unapplied []int    `json:",omitempty"`

@@ -74,7 +74,7 @@ func (r *Runner) Run(job Job) Outcome {
 	if err != nil {
 		return failed(err)
 	}
-	scenario := r.withSteps(r.stepsOf(job))
+	scenario := r.withSteps(StepsOf(r.scenario, job))
 	if known.slow {
 		job.Patience = engine.Throughout
 	}
@@ -102,7 +102,7 @@ func (r *Runner) Run(job Job) Outcome {
 		if job.Full || (outcome.Failed() && !job.Brief) {
 			played.ResolveSites()
 			outcome.Violations = r.judge(played, scenario, known) // Again, to name source lines.
-			outcome.Played, outcome.Departures = scenario.Steps, played.Departures()
+			outcome.Departures = played.Departures()
 			outcome.Trace, outcome.Violations = redact.Trace(played.Trace, outcome.Violations)
 		} else if len(violations) > 0 {
 			outcome.Violations = redact.Violations(played.Trace, violations)
@@ -111,14 +111,15 @@ func (r *Runner) Run(job Job) Outcome {
 	}
 }
 
-func (r *Runner) stepsOf(job Job) []scenarios.Step {
+// StepsOf returns the steps that a job plays.
+func StepsOf(scenario *scenarios.Scenario, job Job) []scenarios.Step {
 	switch {
 	case job.Steps != nil:
 		return *job.Steps
-	case r.scenario.Explore != nil:
-		return append(slices.Clone(r.scenario.Steps), generate.ForSeed(r.scenario, job.Seed)...)
+	case scenario.Explore != nil:
+		return append(slices.Clone(scenario.Steps), generate.ForSeed(scenario, job.Seed)...)
 	default:
-		return r.scenario.Steps
+		return scenario.Steps
 	}
 }
 

@@ -1,0 +1,225 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconsim/reconsim/internal/engine"
+	"github.com/reconsim/reconsim/internal/process"
+	"github.com/reconsim/reconsim/internal/reference"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+func referenceSubject() *runner.Subject {
+	harness, subject := reference.Harness(), &runner.Subject{}
+	for _, o := range harness.Operators {
+		subject.Operators = append(subject.Operators, process.Spec(o))
+	}
+	for _, r := range harness.Remotes {
+		subject.Remotes = append(subject.Remotes, engine.Remote(r))
+	}
+	return subject
+}
+
+// target is the code that a command drives: the reference operators, or the
+// harnesses of the user's test package.
+type target struct {
+	pkg, test string
+	inProcess bool
+	workers   int
+
+	harnesses []harness
+	buildDir  string
+}
+
+type harness struct {
+	pool *search.Pool
+	// patterns are what its test passes to Harness.Run.
+	patterns []string
+}
+
+// task is a scenario and the pool that runs it.
+type task struct {
+	scenario *scenarios.Scenario
+	pool     *search.Pool
+}
+
+func (t *target) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&t.pkg, "pkg", "", "drive the harness in this test `package`, not the reference operators")
+	flags.StringVar(&t.test, "test", "", "with --pkg, look only at the tests that match this `regexp`")
+	flags.BoolVar(&t.inProcess, "in-process", false, "run in this process, for a debugger; an operator that exits takes it down")
+	flags.IntVar(&t.workers, "workers", 0, "number of worker processes (default: one for each core)")
+	cmd.MarkFlagsMutuallyExclusive("pkg", "in-process")
+}
+
+// words returns the flags that another command needs to drive the same code.
+func (t *target) words() []string {
+	var words []string
+	if t.pkg != "" {
+		words = append(words, "--pkg", t.pkg)
+	}
+	if t.test != "" {
+		words = append(words, "--test", t.test)
+	}
+	return words
+}
+
+// open readies the pools. The caller must call close, whatever open returns.
+func (t *target) open(ctx context.Context) error {
+	switch {
+	case t.workers < 0:
+		return errors.New("--workers must not be negative")
+	case t.workers == 0:
+		t.workers = runtime.GOMAXPROCS(0)
+	}
+	if t.pkg != "" {
+		return t.openPackage(ctx)
+	}
+	if t.inProcess {
+		return t.add(nil)(search.InProcess(referenceSubject()))
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return t.add(nil)(search.Workers(worker.Command{Path: self, ID: "reference"}, t.workers))
+}
+
+func (t *target) add(patterns []string) func(*search.Pool, error) error {
+	return func(pool *search.Pool, err error) error {
+		if err == nil {
+			t.harnesses = append(t.harnesses, harness{pool, patterns})
+		}
+		return err
+	}
+}
+
+// openPackage builds the user's test binary, whose tests then serve as workers.
+func (t *target) openPackage(ctx context.Context) (err error) {
+	dir, err := goCommand(ctx, "list", "-f", "{{.Dir}}", "--", t.pkg)
+	if err != nil {
+		return err
+	}
+	if t.buildDir, err = os.MkdirTemp("", "reconsim-"); err != nil {
+		return err
+	}
+	binary := filepath.Join(t.buildDir, "sim.test.exe")
+	if _, err := goCommand(ctx, "test", "-c", "-vet=off", "-ldflags=-w", "-o", binary, dir); err != nil {
+		return err
+	}
+	found, printed, err := worker.Command{Path: binary, Dir: dir, Args: []string{"-test.run=" + t.test}}.List()
+	if errors.Is(err, os.ErrNotExist) || (err == nil && len(found) == 0) {
+		return fmt.Errorf("no test of %s calls sim.Harness.Run\n%s", t.pkg, printed)
+	}
+	for _, a := range found {
+		for i, pattern := range a.Patterns {
+			a.Patterns[i] = fromHere(dir, pattern)
+		}
+		command := worker.Command{Path: binary, Dir: dir, Args: worker.TestArgs(a.Test), ID: a.ID}
+		err = errors.Join(err, t.add(a.Patterns)(search.Workers(command, t.workers)))
+	}
+	return err
+}
+
+// fromHere turns a pattern that is relative to a package into one that is relative
+// to the working directory. One that matches no file is a catalogue name.
+func fromHere(dir, pattern string) string {
+	joined := filepath.Join(dir, pattern)
+	if matches, _ := filepath.Glob(joined); filepath.IsAbs(pattern) || len(matches) == 0 {
+		return pattern
+	}
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, joined); err == nil {
+			return relative
+		}
+	}
+	return joined
+}
+
+func goCommand(ctx context.Context, args ...string) (string, error) {
+	var problems strings.Builder
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Stderr = &problems
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, strings.TrimSpace(problems.String()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+func (t *target) close() {
+	for _, h := range t.harnesses {
+		h.pool.Close()
+	}
+	if t.buildDir != "" {
+		_ = os.RemoveAll(t.buildDir) // A leftover in the temporary folder does no harm.
+	}
+}
+
+// tasks loads and checks scenarios. With none named it takes the whole catalogue,
+// or those of the package's tests.
+func (t *target) tasks(ctx context.Context, refs []string, schemas bool) ([]task, error) {
+	var tasks []task
+	var err error
+	if len(refs) == 0 && t.pkg != "" {
+		for _, h := range t.harnesses {
+			loaded, problems := scenarios.Load(h.patterns...)
+			for _, s := range loaded {
+				tasks, problems = append(tasks, task{s, h.pool}), errors.Join(problems, h.pool.Check(ctx, s, schemas))
+			}
+			err = errors.Join(err, problems)
+		}
+		return tasks, err
+	}
+	var loaded []*scenarios.Scenario
+	if len(refs) == 0 {
+		loaded, err = scenarios.Catalog()
+	} else {
+		loaded, err = scenarios.Load(refs...)
+	}
+	for _, s := range loaded {
+		pool, problems := t.poolFor(ctx, s, schemas)
+		tasks, err = append(tasks, task{s, pool}), errors.Join(err, problems)
+	}
+	return tasks, err
+}
+
+// poolFor returns the pool of the harness whose test runs a scenario, or else of
+// the first one that can. The error is what is wrong with the scenario.
+func (t *target) poolFor(ctx context.Context, s *scenarios.Scenario, schemas bool) (*search.Pool, error) {
+	candidates := slices.Clone(t.harnesses)
+	if len(candidates) > 1 {
+		if at := slices.IndexFunc(candidates, func(h harness) bool { return h.lists(s) }); at >= 0 {
+			candidates = candidates[at : at+1]
+		}
+	}
+	var first error
+	for _, h := range candidates {
+		err := h.pool.Check(ctx, s, schemas)
+		if err == nil {
+			return h.pool, nil
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return candidates[0].pool, first
+}
+
+func (h harness) lists(s *scenarios.Scenario) bool {
+	own, _ := scenarios.Load(h.patterns...) // A harness whose own files are broken lists nothing.
+	return slices.ContainsFunc(own, func(other *scenarios.Scenario) bool { return other.Name == s.Name })
+}

@@ -1,0 +1,152 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/engine"
+	"github.com/reconsim/reconsim/internal/record"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/shrink"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// ShrinkBudget is the time that shrinking gets unless the user says otherwise.
+const ShrinkBudget = 8 * time.Second
+
+// flakyTries is how often a failure that does not repeat exactly is run again.
+const flakyTries = 10
+
+// Finding is a failure, made as small and as plain as it can be.
+type Finding struct {
+	// Violation is the one that the finding is about, and Outcome the run that shows
+	// it, with its trace unless the run killed its worker too early.
+	Violation trace.Violation
+	Outcome   runner.Outcome
+	// Replay plays that run again.
+	Replay *scenarios.Replay
+	// Flaky is set if the seed does not give the same run every time.
+	Flaky *Flaky
+}
+
+// Flaky describes an operator that is not deterministic.
+type Flaky struct {
+	// The violation came back in Repeats of Tries further runs.
+	Repeats, Tries int
+	// Divergence says where two runs of the seed first part.
+	Divergence string
+}
+
+// Investigate runs a failed job again to see whether it repeats, and then shrinks
+// it for as long as the budget allows.
+func Investigate(ctx context.Context, executor Executor, scenario *scenarios.Scenario, job runner.Job, failure runner.Outcome, budget time.Duration) *Finding {
+	target, expected := Expected(scenario, failure.Broken())
+	if !expected {
+		target = failure.Broken()[0]
+	}
+	run := func(job runner.Job) runner.Outcome {
+		job.Detail, job.Full, job.Brief = true, true, false
+		return executor.Run(ctx, scenario, job)
+	}
+	f := &Finding{Violation: target, Outcome: failure}
+	again := run(job)
+	if f.adopt(again); again.Digest != failure.Digest && ctx.Err() == nil {
+		f.Flaky = &Flaky{Tries: flakyTries, Divergence: divergence(failure.Trace, again.Trace)}
+		for range flakyTries {
+			if f.adopt(run(job)) {
+				f.Flaky.Repeats++
+			}
+		}
+	}
+	played := *scenario
+	played.Steps = runner.StepsOf(scenario, job)
+	f.Replay = &scenarios.Replay{
+		Scenario: &played, Seed: job.Seed, Serial: job.Serial, Shrunk: job.Directed, Departures: job.Departures,
+		Violation: scenarios.Expectation{Violation: target.Property, Message: f.Violation.Message},
+	}
+	if budget > 0 && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {
+		f.shrink(ctx, executor, scenario, budget, run)
+	}
+	return f
+}
+
+// Same reports whether two violations are sightings of one bug.
+func Same(a, b trace.Violation) bool { return a.Property == b.Property && a.Cause == b.Cause }
+
+// adopt makes a run the one that the finding shows, if it has the same violation.
+func (f *Finding) adopt(o runner.Outcome) bool {
+	at := slices.IndexFunc(o.Broken(), func(v trace.Violation) bool { return Same(v, f.Violation) })
+	if at >= 0 {
+		f.Violation, f.Outcome = o.Broken()[at], o
+	}
+	return at >= 0
+}
+
+func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scenarios.Scenario, budget time.Duration, run func(runner.Job) runner.Outcome) {
+	jobFor := func(c shrink.Case) runner.Job {
+		plan := engine.Plan{Seed: f.Replay.Seed, Directed: true, Departures: c.Departures, Serial: f.Replay.Serial}
+		return runner.Job{Plan: plan, Steps: &c.Steps, Brief: true}
+	}
+	original := shrink.Case{Steps: f.Replay.Scenario.Steps, Departures: f.Outcome.Departures}
+	if f.Replay.Shrunk {
+		original.Departures = f.Replay.Departures
+	}
+	deadline := time.Now().Add(budget)
+	smallest, ok := shrink.Shrink(original, shrink.Options{
+		Spent: func() bool { return ctx.Err() != nil || time.Now().After(deadline) },
+		// Without an earlier step, an assertion can fail with any operator.
+		KeepEarlierSteps: f.Violation.Property == "assert",
+		Try: func(c shrink.Case) shrink.Attempt {
+			o := executor.Run(ctx, scenario, jobFor(c))
+			return shrink.Attempt{
+				Fails:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return Same(v, f.Violation) }),
+				Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !f.showed(v) }),
+				Unapplied: o.Unapplied,
+			}
+		},
+	})
+	if ok && f.adopt(run(jobFor(smallest))) {
+		f.Replay.Shrunk, f.Replay.Departures, f.Replay.Scenario.Steps = true, smallest.Departures, smallest.Steps
+		f.Replay.Violation.Message = f.Violation.Message
+	}
+}
+
+func (f *Finding) showed(v trace.Violation) bool {
+	return slices.ContainsFunc(f.Outcome.Broken(), func(seen trace.Violation) bool { return Same(seen, v) })
+}
+
+// divergence says where two runs of one seed first part.
+func divergence(a, b *trace.Trace) string {
+	if a == nil || b == nil {
+		return ""
+	}
+	for i := range min(len(a.Steps), len(b.Steps)) {
+		x, y := a.Steps[i], b.Steps[i]
+		if record.StepDigest(x) == record.StepDigest(y) || (x.Action == y.Action && x.Kind == trace.Reconcile && x.At == y.At) {
+			continue // How a reconcile ends follows from its calls, which come later.
+		}
+		if x.Actor == y.Actor && x.Action == y.Action {
+			return fmt.Sprintf("at step %d, %s differs in its content or its time", i, describe(x))
+		}
+		return fmt.Sprintf("at step %d, one has %s and the other %s", i, describe(x), describe(y))
+	}
+	return fmt.Sprintf("after step %d, or in how a reconcile ends", min(a.Last(), b.Last()))
+}
+
+func describe(s *trace.Step) string {
+	text := fmt.Sprintf("%q by %s", s.Action, s.Actor)
+	if s.Site != "" {
+		text += " (" + s.Site + ")"
+	}
+	return text
+}
+
+// Investigate fills in the result's Finding, if it failed.
+func (p *Pool) Investigate(ctx context.Context, r *Result, budget time.Duration) {
+	if r.Verdict == Fail {
+		r.Finding = Investigate(ctx, p.Executors[0], r.Scenario, runner.Seeded(r.Scenario, r.Seed, r.Serial != ""), r.Outcome, budget)
+	}
+}

@@ -1,0 +1,110 @@
+// Package search runs a scenario's seeds until one fails, and turns a failure
+// into a finding that a person can act on.
+package search
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/reconsim/reconsim/internal/network"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// Executor does one job at a time.
+type Executor interface {
+	Run(context.Context, *scenarios.Scenario, runner.Job) runner.Outcome
+}
+
+// Pool is the executors that a search spreads its seeds over.
+type Pool struct {
+	Executors []Executor
+	close     func()
+}
+
+// Close ends the pool's workers.
+func (p *Pool) Close() { p.close() }
+
+// Workers returns a pool of child processes.
+func Workers(command worker.Command, size int) (*Pool, error) {
+	kubeconfig, err := network.WriteKubeconfig()
+	if err != nil {
+		return nil, err
+	}
+	command.Env = kubeconfig.Environment()
+	pool, workers := &Pool{}, make([]*worker.Worker, size)
+	for i := range workers {
+		workers[i] = worker.New(command)
+		pool.Executors = append(pool.Executors, workers[i])
+	}
+	pool.close = func() {
+		var closing sync.WaitGroup
+		for _, w := range workers {
+			closing.Go(w.Close)
+		}
+		closing.Wait()
+		kubeconfig.Remove()
+	}
+	return pool, nil
+}
+
+// InProcess returns a pool that runs jobs in this process, one at a time.
+func InProcess(subject *runner.Subject) (*Pool, error) {
+	kubeconfig, err := network.WriteKubeconfig()
+	if err != nil {
+		return nil, err
+	}
+	return &Pool{Executors: []Executor{&local{subject: subject, env: kubeconfig.Environment()}}, close: kubeconfig.Remove}, nil
+}
+
+type local struct {
+	subject  *runner.Subject
+	env      map[string]string
+	scenario *scenarios.Scenario
+	runner   *runner.Runner
+}
+
+// environment is held while the process's environment is a run's.
+var environment sync.Mutex
+
+func (l *local) Run(ctx context.Context, scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
+	if ctx.Err() != nil {
+		return runner.Outcome{NoVerdict: "interrupted"}
+	}
+	if l.scenario != scenario {
+		l.scenario, l.runner = scenario, runner.New(l.subject, scenario)
+	}
+	environment.Lock()
+	defer environment.Unlock()
+	for name, value := range l.env {
+		// Setting a variable fails only for a malformed name.
+		if before, set := os.LookupEnv(name); set {
+			defer func() { _ = os.Setenv(name, before) }()
+		} else {
+			defer func() { _ = os.Unsetenv(name) }()
+		}
+		_ = os.Setenv(name, value)
+	}
+	return l.runner.Run(job)
+}
+
+// Check returns what is wrong with a scenario, as *scenarios.Error values, without
+// running it. With schemas it also holds its objects against their CRDs.
+func (p *Pool) Check(ctx context.Context, scenario *scenarios.Scenario, schemas bool) error {
+	outcome := p.Executors[0].Run(ctx, scenario, runner.Job{Check: true, Schemas: schemas})
+	if outcome.NoVerdict != "" {
+		return errors.New(outcome.NoVerdict)
+	}
+	return invalid(outcome)
+}
+
+func invalid(outcome runner.Outcome) error {
+	var problems []error
+	for _, problem := range outcome.Invalid {
+		problems = append(problems, problem)
+	}
+	return errors.Join(problems...)
+}

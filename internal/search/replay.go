@@ -1,0 +1,105 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reconsim/reconsim/internal/engine"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// nearbySeeds is how many seeds are searched for a file that no longer fits the code.
+const nearbySeeds = 50
+
+// Replayed is what came of playing a replay file.
+type Replayed struct {
+	// Result has a Finding if a property broke. Its Outcome always has the trace.
+	*Result
+	File *scenarios.Replay
+	// Repeats is true if the file's own property broke again.
+	Repeats bool
+	// Stale lists the file's departures that no longer apply, and Nearby counts the
+	// seeds that were run because of them.
+	Stale  []scenarios.Departure
+	Nearby int
+}
+
+// JobFor returns the job that plays a replay file.
+func JobFor(file *scenarios.Replay) runner.Job {
+	plan := engine.Plan{Seed: file.Seed, Directed: file.Shrunk, Departures: file.Departures, Serial: file.Serial, Detail: true}
+	return runner.Job{Plan: plan, Full: true}
+}
+
+// Replay plays a saved failure. If that passes although the code has moved on, so
+// that the run is no longer the one that the file describes, it also searches the
+// runs around it.
+func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
+	executor, scenario, job := p.Executors[0], file.Scenario, JobFor(file)
+	r := &Replayed{Result: &Result{Scenario: scenario, Verdict: Pass, Seed: file.Seed, Replay: file.Path}, File: file}
+	if err := p.Check(ctx, scenario, false); err != nil {
+		r.judge(file.Seed, runner.Outcome{NoVerdict: "its steps cannot be played: " + err.Error()})
+		return r
+	}
+	outcome := executor.Run(ctx, scenario, job)
+	if outcome.Locked && !job.Serial {
+		job.Serial, r.Serial = true, outcome.NoVerdict
+		outcome = executor.Run(ctx, scenario, job)
+	}
+	r.Count(outcome)
+	r.Outcome = outcome
+	for _, i := range outcome.Unapplied {
+		r.Stale = append(r.Stale, file.Departures[i])
+	}
+	if broken := outcome.Broken(); len(broken) > 0 && file.Violation.Violation != "assert" && onlyUnplayable(outcome) {
+		outcome.NoVerdict, outcome.Violations = "its steps cannot be played: "+broken[0].Message, nil
+	}
+	passed := r.judge(file.Seed, outcome)
+	for passed && (len(r.Stale) > 0 || !file.Shrunk) && r.Nearby < nearbySeeds {
+		r.Nearby++
+		job.Plan = engine.Plan{Seed: file.Seed + int64(r.Nearby), Serial: job.Serial}
+		if job.Full = false; r.Nearby%2 == 1 {
+			job.Departures = file.Departures
+		}
+		outcome = executor.Run(ctx, scenario, job)
+		r.Count(outcome)
+		passed = r.judge(job.Seed, outcome)
+	}
+	if r.Verdict == Fail {
+		r.describeFailure(ctx, executor, job)
+	}
+	return r
+}
+
+// onlyUnplayable reports whether the first thing to go wrong was a step of the file.
+func onlyUnplayable(o runner.Outcome) bool {
+	return !slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return v.Property != "assert" }) &&
+		o.Trace != nil && slices.ContainsFunc(o.Trace.Failures, func(f trace.Failure) bool { return f.Object == trace.Ref{} })
+}
+
+func (r *Replayed) describeFailure(ctx context.Context, executor Executor, job runner.Job) {
+	broken := r.Outcome.Broken()
+	at := slices.IndexFunc(broken, func(v trace.Violation) bool { return v.Property == r.File.Violation.Violation })
+	r.Repeats = at >= 0
+	if r.Nearby > 0 {
+		r.Finding = Investigate(ctx, executor, r.Scenario, job, r.Outcome, ShrinkBudget)
+	} else {
+		r.Finding = &Finding{Violation: broken[max(at, 0)], Outcome: r.Outcome, Replay: r.File}
+	}
+}
+
+// Why says in a sentence why a replay passed.
+func (r *Replayed) Why() string {
+	switch property := r.File.Violation.Violation; {
+	case len(r.Stale) > 0:
+		return fmt.Sprintf("the code no longer makes every move that the file names, and %s held in the rest of the run and in %d seeds near it", property, r.Nearby)
+	case r.Nearby > 0:
+		return fmt.Sprintf("%s held in the file's seed and in %d seeds near it", property, r.Nearby)
+	case len(r.File.Departures) > 0:
+		return fmt.Sprintf("every departure still applies, and %s now holds in that order", property)
+	default:
+		return fmt.Sprintf("the same steps were played in the plain order, and %s now holds", property)
+	}
+}

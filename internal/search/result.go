@@ -1,0 +1,156 @@
+package search
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// Verdict is what a search says of a scenario.
+type Verdict string
+
+// The verdicts. Having none is never a pass.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Result is what came of searching one scenario.
+type Result struct {
+	Scenario *scenarios.Scenario
+	Verdict  Verdict
+	// Runs counts the seeds run, Steps what the scheduler released in them, and
+	// Digest hashes their traces.
+	Runs, Steps int
+	Digest      uint64
+	// Seed is the run that failed or had no verdict, and Outcome what came of it.
+	Seed    int64
+	Outcome runner.Outcome
+	// Serial says why the runs from some seed on were serial, or is empty.
+	Serial string
+	// Leaked counts the runs that left goroutines behind.
+	Leaked int
+	Waived []Waived
+	// Unscripted lists the scenario's scripted departures that applied in no run.
+	Unscripted []scenarios.Departure
+	// Finding is set once a failure has been investigated.
+	Finding *Finding
+	// Replay and Report are the files that were written for it.
+	Replay, Report string
+}
+
+// Waived is a violation that a waiver accepted, and in how many runs.
+type Waived struct {
+	Property string `json:"property"`
+	Reason   string `json:"reason"`
+	Message  string `json:"message"`
+	Runs     int    `json:"runs"`
+}
+
+// Count takes one more run into the totals.
+func (r *Result) Count(o runner.Outcome) {
+	r.Runs++
+	r.Steps += o.Steps
+	r.Digest = objects.Mix(r.Digest, o.Digest)
+	if o.Leaked {
+		r.Leaked++
+	}
+	counted := map[int]bool{}
+	for _, v := range o.Waived() {
+		at := slices.IndexFunc(r.Waived, func(w Waived) bool { return w.Property == v.Property && w.Reason == v.Waiver })
+		if at < 0 {
+			at, r.Waived = len(r.Waived), append(r.Waived, Waived{Property: v.Property, Reason: v.Waiver, Message: v.Message})
+		}
+		if !counted[at] {
+			counted[at] = true
+			r.Waived[at].Runs++
+		}
+	}
+}
+
+// Expected returns the violation among these that a scenario expects.
+func Expected(scenario *scenarios.Scenario, violations []trace.Violation) (trace.Violation, bool) {
+	for _, v := range violations {
+		if want := scenario.Expect; want != nil && v.Property == want.Violation && runner.Mentions(v, want.Message) {
+			return v, true
+		}
+	}
+	return trace.Violation{}, false
+}
+
+// AsExpected reports whether the scenario did what it says.
+func (r *Result) AsExpected() bool {
+	if r.Scenario.Expect == nil {
+		return r.Verdict == Pass
+	}
+	_, found := Expected(r.Scenario, r.Outcome.Broken())
+	return found
+}
+
+// Line is a result as --json prints it.
+type Line struct {
+	Scenario   string   `json:"scenario"`
+	Verdict    Verdict  `json:"verdict"`
+	AsExpected bool     `json:"asExpected"`
+	Runs       int      `json:"runs"`
+	Steps      int      `json:"steps"`
+	Digest     string   `json:"digest"`
+	Violations []Breach `json:"violations"`
+	Seed       *int64   `json:"seed,omitempty"`
+	Replay     string   `json:"replay,omitempty"`
+	Report     string   `json:"report,omitempty"`
+	// Reason says why there is no verdict.
+	Reason string   `json:"reason,omitempty"`
+	Serial string   `json:"serial,omitempty"`
+	Waived []Waived `json:"waived,omitempty"`
+}
+
+// Breach is a property that the reported run broke.
+type Breach struct {
+	Property string `json:"property"`
+	Message  string `json:"message"`
+}
+
+// Line returns the result's JSON form.
+func (r *Result) Line() Line {
+	line := Line{
+		Scenario: r.Scenario.Name, Verdict: r.Verdict, AsExpected: r.AsExpected(), Runs: r.Runs, Steps: r.Steps,
+		Digest: fmt.Sprintf("%016x", r.Digest), Violations: Breaches(r.Scenario, r.Outcome.Broken()),
+		Replay: r.Replay, Report: r.Report, Serial: r.Serial, Waived: r.Waived,
+	}
+	if r.Verdict != Pass {
+		line.Seed = &r.Seed
+	}
+	if r.Verdict == Inconclusive {
+		line.Reason = r.Outcome.NoVerdict
+	}
+	return line
+}
+
+// JSON returns the result as one line, with its newline.
+func (r *Result) JSON() []byte {
+	encoded, _ := json.Marshal(r.Line()) // Line has nothing that can fail to encode.
+	return append(encoded, '\n')
+}
+
+// Breaches lists each broken property once, with the violation that the scenario
+// expects or else the first.
+func Breaches(scenario *scenarios.Scenario, violations []trace.Violation) []Breach {
+	breaches := []Breach{}
+	expected, _ := Expected(scenario, violations)
+	for _, v := range violations {
+		if v.Property == expected.Property {
+			v = expected
+		}
+		if !slices.ContainsFunc(breaches, func(b Breach) bool { return b.Property == v.Property }) {
+			breaches = append(breaches, Breach{v.Property, v.Message})
+		}
+	}
+	return breaches
+}

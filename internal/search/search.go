@@ -1,0 +1,117 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// Options says which seeds to run.
+type Options struct {
+	// Seed is the first, or nil for 1. Runs is how many, or 0 for the scenario's number.
+	Seed *int64
+	Runs int
+	// Serial starts with one reconcile at a time, without waiting for a mutex to
+	// stall a run.
+	Serial bool
+}
+
+// Search runs seeds in order until one fails or has no verdict. If all pass it
+// judges the reference run too, unless it was asked for one particular seed. The
+// result does not depend on the size of the pool. The error is bad input.
+func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options Options) (*Result, error) {
+	first, runs := int64(1), cmp.Or(options.Runs, scenario.Runs, 1)
+	if options.Seed != nil {
+		first = *options.Seed
+	}
+	result := &Result{Scenario: scenario, Verdict: Pass}
+	if options.Serial {
+		result.Serial = "as asked"
+	}
+	applied := make([]bool, len(scenario.Script))
+	// take reports whether the search goes on.
+	take := func(seed int64, o runner.Outcome) bool {
+		if o.Locked && result.Serial == "" {
+			result.Serial = o.NoVerdict
+			return false
+		}
+		if seed != runner.ReferenceSeed || seed >= first && result.Runs < runs {
+			result.Count(o)
+			for i := range applied {
+				applied[i] = applied[i] || !slices.Contains(o.Unapplied, i)
+			}
+		}
+		return result.judge(seed, o)
+	}
+	for result.Verdict == Pass && result.Runs < runs {
+		p.inOrder(ctx, scenario, first+int64(result.Runs), runs-result.Runs, result.Serial != "", take)
+	}
+	if options.Seed == nil || runs > 1 {
+		for judged := false; result.Verdict == Pass && !judged; {
+			judged = take(runner.ReferenceSeed, p.Executors[0].Run(ctx, scenario, runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != "")))
+		}
+	}
+	for i, d := range scenario.Script {
+		if !applied[i] {
+			result.Unscripted = append(result.Unscripted, d)
+		}
+	}
+	return result, invalid(result.Outcome)
+}
+
+// judge takes a run's verdict for the result's, unless it passed.
+func (r *Result) judge(seed int64, o runner.Outcome) (passed bool) {
+	switch {
+	case o.Failed():
+		r.Verdict = Fail
+	case o.NoVerdict != "" || o.Invalid != nil:
+		r.Verdict = Inconclusive
+	default:
+		return true
+	}
+	r.Seed, r.Outcome = seed, o
+	return false
+}
+
+// inOrder runs seeds on every executor, and hands their outcomes to take in the
+// order of the seeds, until take returns false.
+func (p *Pool) inOrder(ctx context.Context, scenario *scenarios.Scenario, first int64, count int, serial bool, take func(int64, runner.Outcome) bool) {
+	var (
+		issued  atomic.Int64
+		mu      sync.Mutex
+		ready   = map[int64]runner.Outcome{}
+		taken   int64
+		stopped bool
+		// limit is the lowest offset that is known not to pass: no later one matters.
+		limit = int64(count)
+		all   sync.WaitGroup
+	)
+	for _, executor := range p.Executors[:min(len(p.Executors), count)] {
+		all.Go(func() {
+			for more := true; more; {
+				offset := issued.Add(1) - 1
+				if offset >= int64(count) {
+					return
+				}
+				outcome := executor.Run(ctx, scenario, runner.Seeded(scenario, first+offset, serial))
+				mu.Lock()
+				if ready[offset] = outcome; outcome.Failed() || outcome.NoVerdict != "" {
+					limit = min(limit, offset)
+				}
+				for o, ok := ready[taken]; ok && !stopped; o, ok = ready[taken] {
+					delete(ready, taken)
+					stopped = !take(first+taken, o)
+					taken++
+				}
+				more = !stopped && issued.Load() <= limit
+				mu.Unlock()
+			}
+		})
+	}
+	all.Wait()
+}

@@ -1,0 +1,84 @@
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/network"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+const (
+	heartbeat = time.Second
+	// Goroutines that outlive their run are never freed, so a worker that has
+	// gathered this many makes way for a fresh one.
+	maxGoroutines = 2000
+	// gcPercent trades memory for speed: little outlives a run, so the heap is small.
+	gcPercent = 400
+)
+
+// Serve answers the supervisor's requests until it hangs up.
+func Serve(subject *runner.Subject) error {
+	// Ctrl-C reaches the whole process group. The supervisor decides what it means.
+	signal.Ignore(os.Interrupt)
+	network.Seal()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	requests, failure := make(chan request), make(chan error, 1)
+	go read(requests, failure)
+	go func() {
+		for range time.Tick(heartbeat) {
+			if send(message{}) != nil {
+				os.Exit(1) // The supervisor is gone, and a run may never end.
+			}
+		}
+	}()
+	if err := send(message{}); err != nil {
+		return err
+	}
+	var current *runner.Runner
+	for req := range requests {
+		if req.Scenario != nil {
+			current = runner.New(subject, req.Scenario)
+		}
+		if req.Journal {
+			req.Job.Journal = journal
+		}
+		outcome := current.Run(req.Job)
+		outcome.Spoiled = outcome.Spoiled || runtime.NumGoroutine() > maxGoroutines
+		if err := send(message{Outcome: &outcome}); err != nil {
+			return err
+		}
+	}
+	return <-failure
+}
+
+func read(requests chan<- request, failure chan<- error) {
+	defer close(requests)
+	for decoder := json.NewDecoder(os.Stdin); ; {
+		var req request
+		if err := decoder.Decode(&req); err != nil {
+			if errors.Is(err, io.EOF) {
+				err = nil
+			}
+			failure <- err
+			return
+		}
+		requests <- req
+	}
+}
+
+// journal sends a step without its bodies, which nothing has checked for secrets.
+func journal(step *trace.Step) {
+	bare := *step
+	bare.Call = nil
+	_ = send(message{Step: &bare}) // The heartbeat notices a supervisor that has gone.
+}
