@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/custom"
+	"github.com/reconsim/reconsim/internal/apiserver/discovery"
 	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/apiserver/store"
@@ -49,7 +50,7 @@ func (s *Server) crdsBeside(of *crd) (others []*crd) {
 func (s *Server) establish(ctx context.Context, name string) error {
 	record := s.read(builtin.CRDs.GroupResource()).Get(name)
 	if record == nil {
-		s.serve(name, nil)
+		s.serve(name, discovery.Entry{})
 		return nil
 	}
 	current := record.Object.(*crd)
@@ -80,7 +81,7 @@ var compiledSpecs = memo.New[*apiextensionsv1.CustomResourceDefinitionVersion, *
 
 func (s *Server) serveCRD(obj *crd) (err error) {
 	if !apihelpers.IsCRDConditionTrue(obj, apiextensionsv1.Established) {
-		s.serve(obj.Name, nil)
+		s.serve(obj.Name, discovery.Entry{})
 		return nil
 	}
 	definition, ok := compiledSpecs.Get(&obj.Spec.Versions[0])
@@ -90,7 +91,7 @@ func (s *Server) serveCRD(obj *crd) (err error) {
 		}
 		compiledSpecs.Put(&obj.Spec.Versions[0], definition)
 	}
-	s.serve(obj.Name, definition)
+	s.serve(obj.Name, discovery.Entry{Definition: definition, Terminating: apihelpers.IsCRDConditionTrue(obj, apiextensionsv1.Terminating)})
 	return nil
 }
 
@@ -99,14 +100,16 @@ func sameNames(a, b apiextensionsv1.CustomResourceDefinitionNames) bool {
 		slices.Equal(a.ShortNames, b.ShortNames) && slices.Equal(a.Categories, b.Categories)
 }
 
-// serve changes the definition of a custom resource, or with nil withdraws it.
-// Its watches end. Its objects stay in storage, as they do in etcd.
-func (s *Server) serve(name string, definition *custom.Definition) {
+// serve puts a CRD in the catalog, or withdraws it. If its definition changes, its
+// watches end. Its objects stay in storage, as they do in etcd.
+func (s *Server) serve(name string, entry discovery.Entry) {
 	previous := s.catalog.Definition(name)
-	if previous == definition || previous != nil && definition != nil && previous.Source == definition.Source {
+	if previous != nil && entry.Definition != nil && previous.Source == entry.Source {
+		entry.Definition = previous
+	}
+	if s.catalog = s.catalog.With(name, entry); entry.Definition == previous {
 		return
 	}
-	s.catalog = s.catalog.With(name, definition)
 	plural, group, _ := strings.Cut(name, ".")
 	table := s.table(schema.GroupResource{Group: group, Resource: plural})
 	for _, w := range table.watches {

@@ -19,9 +19,16 @@ import (
 // Catalog is the built-in resources and a set of CRDs. It is immutable, and
 // servers that install the same CRDs in the same order share one, with its documents.
 type Catalog struct {
-	definitions map[string]*custom.Definition
+	definitions map[string]Entry
 	index       func() *index
 	documents   sync.Map
+}
+
+// Entry is a served CRD. The zero Entry is none.
+type Entry struct {
+	*custom.Definition
+	// Terminating takes the verbs that write out of discovery.
+	Terminating bool
 }
 
 type index struct {
@@ -32,9 +39,9 @@ type index struct {
 }
 
 // Builtin is the catalog of a server that has no CRDs.
-var Builtin = newCatalog(map[string]*custom.Definition{})
+var Builtin = newCatalog(map[string]Entry{})
 
-func newCatalog(definitions map[string]*custom.Definition) *Catalog {
+func newCatalog(definitions map[string]Entry) *Catalog {
 	c := &Catalog{definitions: definitions}
 	c.index = sync.OnceValue(c.buildIndex)
 	return c
@@ -69,13 +76,13 @@ func (c *Catalog) buildIndex() *index {
 type step struct {
 	from       *Catalog
 	name       string
-	definition *custom.Definition
+	definition Entry
 }
 
 var steps = memo.New[step, *Catalog](512)
 
-// With returns the catalog in which the named CRD has this definition, or is gone if that is nil.
-func (c *Catalog) With(name string, definition *custom.Definition) *Catalog {
+// With returns the catalog in which the named CRD has this entry.
+func (c *Catalog) With(name string, definition Entry) *Catalog {
 	if c.definitions[name] == definition {
 		return c
 	}
@@ -84,7 +91,7 @@ func (c *Catalog) With(name string, definition *custom.Definition) *Catalog {
 	if !ok {
 		definitions := maps.Clone(c.definitions)
 		definitions[name] = definition
-		if definition == nil {
+		if definition.Definition == nil {
 			delete(definitions, name)
 		}
 		next = newCatalog(definitions)
@@ -94,7 +101,16 @@ func (c *Catalog) With(name string, definition *custom.Definition) *Catalog {
 }
 
 // Definition returns the served CRD of that name, or nil.
-func (c *Catalog) Definition(name string) *custom.Definition { return c.definitions[name] }
+func (c *Catalog) Definition(name string) *custom.Definition { return c.definitions[name].Definition }
+
+var terminatingVerbs = []string{"delete", "deletecollection", "get", "list", "watch"}
+
+func (c *Catalog) verbs(t *resource.Type) []string {
+	if t.Custom && c.definitions[t.Resource+"."+t.Group].Terminating {
+		return terminatingVerbs
+	}
+	return t.Verbs
+}
 
 // Resource returns a served resource, or nil.
 func (c *Catalog) Resource(gvr schema.GroupVersionResource) *resource.Type {

@@ -122,7 +122,7 @@ func (c *Catalog) resourceList(gv schema.GroupVersion) (*Document, error) {
 	for _, t := range c.typesIn(gv) {
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: t.Resource, SingularName: t.Singular, Namespaced: t.Namespaced, Kind: t.Kind,
-			Verbs: t.Verbs, ShortNames: t.ShortNames, Categories: t.Categories,
+			Verbs: c.verbs(t), ShortNames: t.ShortNames, Categories: t.Categories,
 		})
 		for _, sub := range t.Subresources {
 			entry := metav1.APIResource{Name: t.Resource + "/" + sub.Name, Namespaced: t.Namespaced, Kind: cmp.Or(sub.Kind.Kind, t.Kind), Verbs: sub.Verbs}
@@ -148,7 +148,7 @@ func (c *Catalog) aggregate(core bool) apidiscoveryv2.APIGroupDiscoveryList {
 		for _, v := range group.Versions {
 			entry := apidiscoveryv2.APIVersionDiscovery{Version: v.Version, Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent}
 			for _, t := range c.typesIn(schema.GroupVersion{Group: group.Name, Version: v.Version}) {
-				entry.Resources = append(entry.Resources, describe(t))
+				entry.Resources = append(entry.Resources, c.describe(t))
 			}
 			item.Versions = append(item.Versions, entry)
 		}
@@ -157,14 +157,14 @@ func (c *Catalog) aggregate(core bool) apidiscoveryv2.APIGroupDiscoveryList {
 	return list
 }
 
-func describe(t *resource.Type) apidiscoveryv2.APIResourceDiscovery {
+func (c *Catalog) describe(t *resource.Type) apidiscoveryv2.APIResourceDiscovery {
 	kind := metav1.GroupVersionKind{Kind: t.Kind}
 	if t.Custom {
 		kind = metav1.GroupVersionKind(t.GVK())
 	}
 	entry := apidiscoveryv2.APIResourceDiscovery{
 		Resource: t.Resource, ResponseKind: &kind, Scope: apidiscoveryv2.ScopeCluster, SingularResource: t.Singular,
-		Verbs: t.Verbs, ShortNames: t.ShortNames, Categories: t.Categories,
+		Verbs: c.verbs(t), ShortNames: t.ShortNames, Categories: t.Categories,
 	}
 	if t.Namespaced {
 		entry.Scope = apidiscoveryv2.ScopeNamespace
