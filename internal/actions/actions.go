@@ -77,6 +77,12 @@ func WithKind(object runtime.Object, scheme *runtime.Scheme) runtime.Object {
 	return object
 }
 
+// Unstructured returns the JSON form of a typed object.
+func Unstructured(object runtime.Object, scheme *runtime.Scheme) (*unstructured.Unstructured, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(WithKind(object, scheme))
+	return &unstructured.Unstructured{Object: content}, err
+}
+
 var protobufMagic = []byte("k8s\x00")
 
 // IsProtobuf reports whether a body is in Kubernetes' binary form.

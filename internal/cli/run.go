@@ -11,8 +11,8 @@ import (
 
 	"github.com/reconsim/reconsim/internal/artifact"
 	"github.com/reconsim/reconsim/internal/explain"
-	"github.com/reconsim/reconsim/internal/runner"
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 type runFlags struct {
@@ -101,16 +101,14 @@ func (f *runFlags) runOne(cmd *cobra.Command, t task) (*search.Result, error) {
 }
 
 func (f *runFlags) printSteps(cmd *cobra.Command, t task, result *search.Result) {
-	var outcome runner.Outcome
+	var shown *trace.Trace
 	if result.Finding != nil {
-		outcome = result.Finding.Outcome
+		shown = result.Finding.Outcome.Trace
 	} else if result.Verdict == search.Pass {
-		job := runner.Seeded(t.scenario, f.seed+int64(result.Runs-1), result.Serial != "")
-		job.Full, job.Detail = true, true
-		outcome = t.pool.Executors[0].Run(cmd.Context(), t.scenario, job)
+		shown = t.pool.Trace(cmd.Context(), result)
 	}
-	if outcome.Trace != nil {
-		explain.Steps(cmd.OutOrStdout(), outcome.Trace, outcome.Trace.Last())
+	if shown != nil {
+		explain.Steps(cmd.OutOrStdout(), shown, shown.Last())
 	}
 }
 

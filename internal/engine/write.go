@@ -99,7 +99,7 @@ func (a *actor) apply(step scenarios.Step) error {
 	if err != nil {
 		return err
 	}
-	wanted, err := o.MarshalJSON()
+	wanted, err := o.Unstructured.MarshalJSON()
 	if err != nil {
 		return err
 	}

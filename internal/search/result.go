@@ -29,7 +29,7 @@ type Result struct {
 	// Digest hashes their traces.
 	Runs, Steps int
 	Digest      uint64
-	// Seed is the run that failed or had no verdict, and Outcome what came of it.
+	// Seed is the last one run. Outcome is what came of it, if it did not pass.
 	Seed    int64
 	Outcome runner.Outcome
 	// Serial says why the runs from some seed on were serial, or is empty.

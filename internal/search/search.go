@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/runner"
 	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // Options says which seeds to run.
@@ -42,6 +43,7 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 		}
 		if seed != runner.ReferenceSeed || seed >= first && result.Runs < runs {
 			result.Count(o)
+			result.Seed = seed
 			for i := range applied {
 				applied[i] = applied[i] || !slices.Contains(o.Unapplied, i)
 			}
@@ -114,4 +116,11 @@ func (p *Pool) inOrder(ctx context.Context, scenario *scenarios.Scenario, first 
 		})
 	}
 	all.Wait()
+}
+
+// Trace plays the last run of a result again, in detail. It is nil if that stalls.
+func (p *Pool) Trace(ctx context.Context, r *Result) *trace.Trace {
+	job := runner.Seeded(r.Scenario, r.Seed, r.Serial != "")
+	job.Full, job.Detail = true, true
+	return p.Executors[0].Run(ctx, r.Scenario, job).Trace
 }

@@ -1,0 +1,214 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/reconsim/reconsim/internal/artifact"
+	"github.com/reconsim/reconsim/internal/explain"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// Run plays the scenarios that the patterns name (files, globs, folders), each as
+// a subtest. A subtest fails if a seed breaks a property, unless the scenario
+// expects that, and also if there is no verdict.
+//
+// A failure is shrunk and saved under testdata/reconsim, and from then on that
+// file is played before any seed. Commit it to keep the bug fixed.
+//
+// The runs happen in worker processes: the test binary, started again to run only
+// the calling test, up to this call. So that test should do nothing before the
+// call that must happen only once.
+func (h Harness) Run(t *testing.T, patterns ...string) {
+	t.Helper()
+	subject, err := h.subject()
+	if err != nil {
+		t.Fatal(err)
+	}
+	id := callID(t)
+	if role := os.Getenv(worker.Variable); role != "" {
+		actAsWorker(t, role, worker.Announcement{ID: id, Test: t.Name(), Patterns: patterns}, subject)
+		return
+	}
+	s := &suite{}
+	if s.settings, err = readSettings(); err != nil {
+		t.Fatal(err)
+	}
+	all, err := scenarios.Load(patterns...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s.pool, err = s.open(t, id, subject); err != nil {
+		t.Fatal(err)
+	}
+	defer s.pool.Close()
+	if s.search.Seed == nil {
+		s.regressions = loadRegressions(t)
+	}
+	for _, scenario := range all {
+		t.Run(scenario.Name, func(t *testing.T) { s.run(t, scenario) })
+	}
+}
+
+// calls counts each test's calls of Run, so that a worker can find the right one.
+var calls sync.Map
+
+func callID(t *testing.T) string {
+	count, known := calls.LoadOrStore(t, new(int))
+	if !known {
+		t.Cleanup(func() { calls.Delete(t) })
+	}
+	*count.(*int)++
+	return fmt.Sprintf("%s#%d", t.Name(), *count.(*int))
+}
+
+func actAsWorker(t *testing.T, role string, call worker.Announcement, subject *runner.Subject) {
+	switch role {
+	case worker.Listing:
+		if err := worker.Announce(call); err != nil {
+			t.Fatal(err)
+		}
+	case call.ID:
+		if err := worker.Serve(subject); err != nil {
+			t.Fatal(err)
+		}
+		t.SkipNow() // The rest of the test is the supervisor's to run.
+	}
+}
+
+// suite is one call of Run.
+type suite struct {
+	settings
+	pool        *search.Pool
+	regressions []*scenarios.Replay
+}
+
+// startDir is where the test binary began, and so where a worker must begin.
+var startDir, _ = os.Getwd()
+
+func (s *suite) open(t *testing.T, id string, subject *runner.Subject) (*search.Pool, error) {
+	if s.inProcess {
+		return search.InProcess(subject)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	args := append(worker.TestArgs(t.Name()), worker.InheritedArgs()...)
+	return search.Workers(worker.Command{Path: self, Dir: startDir, Args: args, ID: id}, s.workers)
+}
+
+func loadRegressions(t *testing.T) []*scenarios.Replay {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(artifact.Regressions, "*.yaml")) // The pattern is well formed.
+	var files []*scenarios.Replay
+	for _, path := range paths {
+		if file, err := scenarios.LoadReplay(path); err != nil {
+			t.Errorf("a saved failure cannot be read; mend it or delete it:\n%v", err)
+		} else {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (s *suite) run(t *testing.T, scenario *scenarios.Scenario) {
+	ctx := t.Context()
+	if err := s.pool.Check(ctx, scenario, false); err != nil {
+		t.Fatal(err)
+	}
+	regressed := s.replay(t, scenario)
+	result, err := s.pool.Search(ctx, scenario, s.search)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if regressed != nil && result.Verdict == search.Pass {
+		result = regressed
+	} else {
+		s.conclude(t, result, regressed)
+	}
+	if err := s.appendJSON(result); err != nil {
+		t.Error(err)
+	}
+}
+
+// replay plays a scenario's saved failures, and returns the result of the first
+// that does not pass.
+func (s *suite) replay(t *testing.T, scenario *scenarios.Scenario) (regressed *search.Result) {
+	for _, file := range s.regressions {
+		if file.Scenario.Name != scenario.Name || scenario.Expect != nil || !sameFile(file.Scenario.Path, scenario.Path) {
+			continue
+		}
+		replayed := s.pool.Replay(t.Context(), file)
+		var text strings.Builder
+		explain.Replayed(&text, replayed)
+		if replayed.Verdict == search.Pass {
+			t.Log(text.String())
+			continue
+		}
+		t.Error("\n" + text.String())
+		if regressed == nil {
+			regressed = replayed.Result
+		}
+	}
+	return regressed
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return a == b || (errFirst == nil && errSecond == nil && os.SameFile(first, second))
+}
+
+// conclude shrinks, saves and reports a search.
+func (s *suite) conclude(t *testing.T, result, regressed *search.Result) {
+	known := regressed != nil && regressed.Verdict == search.Fail && result.Verdict == search.Fail &&
+		search.Same(regressed.Finding.Violation, result.Outcome.Broken()[0])
+	if (!result.AsExpected() && !known) || s.report != "" {
+		s.pool.Investigate(t.Context(), result, s.shrinkBudget(t.Deadline()))
+	}
+	var err error
+	if known {
+		result.Replay = regressed.Replay
+	} else if result.Finding != nil && result.Scenario.Expect == nil {
+		result.Replay, err = artifact.WriteReplay(artifact.Regressions, result.Finding)
+	}
+	if s.report != "" {
+		err = errors.Join(err, artifact.Save(s.report, result))
+	}
+	if err != nil {
+		t.Errorf("saving the failure: %v", err)
+	}
+	report(t, result)
+}
+
+func report(t *testing.T, result *search.Result) {
+	t.Helper()
+	var text strings.Builder
+	explain.Result(&text, result, repeatCommand(t.Name(), result))
+	if result.AsExpected() {
+		t.Log(text.String())
+	} else {
+		t.Error("\n" + text.String())
+	}
+}
+
+func repeatCommand(test string, result *search.Result) string {
+	words := []string{"RECONSIM_SEED=" + strconv.FormatInt(result.Seed, 10), "RECONSIM_RUNS=1"}
+	if result.Serial != "" {
+		words = append(words, "RECONSIM_SERIAL=1")
+	}
+	if words = append(words, "go", "test"); test != "" {
+		words = append(words, "-run", strings.TrimPrefix(worker.TestArgs(test)[0], "-test.run="))
+	}
+	return explain.Command(words...)
+}
