@@ -83,8 +83,10 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		replayCommand(),
 		serveCommand(),
+		initCommand(),
 		listCommand(),
 		validateCommand(),
+		schemaCommand(),
 		versionCommand(),
 	)
 	return root
