@@ -105,6 +105,8 @@ func (s *side) renumber(value any) any {
 	// Managers are ordered by the second in which they last wrote.
 	identity := func(entry any) string { return encode(merged(entry, object{"time": nil, "fieldsV1": nil})) }
 	slices.SortFunc(digList(fields, "managedFields"), func(a, b any) int { return cmp.Compare(identity(a), identity(b)) })
+	// Causes come in map order.
+	slices.SortFunc(digList(fields, "causes"), func(a, b any) int { return cmp.Compare(encode(a), encode(b)) })
 	return value
 }
 
