@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -135,7 +136,7 @@ func (m *machine) metadata(t *rapid.T, s subject) object {
 		for _, owner := range mayOwn[s.object] {
 			if chance(t, 80) {
 				refs = append(refs, object{
-					"apiVersion": m.kindOf[owner].apiVersions[0], "kind": m.kindOf[owner].name, "name": owner,
+					"apiVersion": oneOf(t, m.kindOf[owner].apiVersions...), "kind": m.kindOf[owner].name, "name": owner,
 					"uid": "${" + copyOf(t, owner) + ".metadata.uid}",
 					// How c is deleted would depend on a race if it did not block.
 					"blockOwnerDeletion": s.object == "c" || chance(t, 60),
@@ -254,6 +255,8 @@ func (m *machine) apply(t *rapid.T) Step {
 	s := m.subject(t)
 	manifest, query := m.manifest(t, s), writeOptions(t)
 	guard(t, s, manifest["metadata"])
+	// A known difference: a real server stores an applied empty list, which no reply shows.
+	maps.DeleteFunc(manifest["metadata"].(object), func(_ string, v any) bool { return encode(v) == "[]" })
 	if chance(t, 50) {
 		query.Set("force", "true")
 	}

@@ -105,10 +105,12 @@ func newMachine(t *rapid.T, cluster Target, crd *unstructured.Unstructured, tota
 		check(t, s.createNamespace(ctx, m.admission))
 		s.target.Hooks.answer("/mutate", nil)
 		s.target.Hooks.answer("/validate", nil)
-		// Until an object has been seen, requests refer to one that never existed.
-		for name, k := range m.kindOf {
-			s.vars[name] = merged(k.valid, object{"kind": k.name, "metadata": object{"name": name, "uid": uuid.NewUUID(), "resourceVersion": "1"}})
-			s.vars["old-"+name] = s.vars[name]
+	}
+	// Until an object has been seen, requests refer to one that never existed.
+	for name, k := range m.kindOf {
+		unseen := merged(k.valid, object{"kind": k.name, "metadata": object{"name": name, "uid": uuid.NewUUID(), "resourceVersion": "1"}})
+		for _, s := range []*side{m.real, m.ours} {
+			s.vars[name], s.vars["old-"+name] = unseen, unseen
 		}
 	}
 	for _, k := range kinds {
