@@ -30,14 +30,24 @@ func (b *Bubble) Idle() {
 	b.progress.Add(1)
 }
 
+// Options is how a bubble is run.
+type Options struct {
+	// Occupy brackets the run, outside the bubble, at a time when no other bubble of
+	// this package exists.
+	Occupy func() (leave func())
+	// Unwatched is for a run that waits for the real world, or for a person.
+	Unwatched bool
+}
+
 // Run calls f in a new bubble whose clock reads objects.Epoch. leaked says that
 // goroutines were left behind. If the error is a *Stall, f is still in there and
-// whatever it holds stays held. occupy brackets the run, outside the bubble, at a
-// time when no other bubble of this package exists.
-func Run(f func(*Bubble), occupy func() (leave func())) (leaked bool, err error) {
+// whatever it holds stays held.
+func Run(f func(*Bubble), options Options) (leaked bool, err error) {
 	one.Lock()
 	defer one.Unlock()
-	defer occupy()()
+	if options.Occupy != nil {
+		defer options.Occupy()()
+	}
 	b := &Bubble{}
 	done := make(chan bool, 1)
 	restore := tame()
@@ -59,6 +69,9 @@ func Run(f func(*Bubble), occupy func() (leave func())) (leaked bool, err error)
 			f(b)
 		})
 	}()
+	if options.Unwatched {
+		return <-done, nil
+	}
 	return watch(done, &b.progress)
 }
 

@@ -158,7 +158,7 @@ func (a *actor) do(step scenarios.Step) error {
 		if namespace == "" {
 			namespace = "default"
 		}
-		r.plane.SetOutcome(step.Target.Kind, namespace, step.Target.Name, outcomes[step.Outcome])
+		r.server.SetOutcome(step.Target.Kind, namespace, step.Target.Name, outcomes[step.Outcome])
 	case scenarios.Alongside:
 		r.startOutsider(step)
 	default:

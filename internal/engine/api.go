@@ -35,7 +35,7 @@ func (r *run) request(req *http.Request, task *process.Task) (*http.Response, er
 		if task != nil && task.Process.Dead() {
 			return nil, task.Process.Refuse()
 		}
-		answer := r.server.Handle(forward(req.Context(), req, body))
+		answer, _ := r.server.Serve(forward(req.Context(), req, body))
 		return reply{code: answer.Code, header: answer.Header, body: answer.Body}.response(req), nil
 	}
 	g := requestGate(task, req, info, body)
@@ -117,7 +117,7 @@ func (r *run) serveAPI(req *http.Request, g gate, step *trace.Step) reply {
 	if identity := r.identity(g.process); identity != nil {
 		ctx = apiserver.WithUser(ctx, identity)
 	}
-	served := r.server.Handle(forward(ctx, req, step.Call.Request))
+	served, watch := r.server.Serve(forward(ctx, req, step.Call.Request))
 	answer := reply{code: served.Code, header: served.Header, body: served.Body}
 	if served.Status != nil && served.Code >= http.StatusBadRequest {
 		answer.problem = served.Status.Message
@@ -125,8 +125,8 @@ func (r *run) serveAPI(req *http.Request, g gate, step *trace.Step) reply {
 	for _, o := range served.Objects {
 		r.recorder.Saw(step, o.GetUID(), o.GetFinalizers())
 	}
-	if served.Watch != nil {
-		answer.stream = r.openStream(req.Context(), served.Watch, step, g.process)
+	if watch != nil {
+		answer.stream = r.openStream(req.Context(), watch, step, g.process)
 	}
 	return answer
 }

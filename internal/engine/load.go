@@ -18,7 +18,7 @@ var namespaces = schema.GroupResource{Resource: "namespaces"}
 
 // load puts a scenario's install and given objects into a server, each kind of
 // them under its own context.
-func load(install, given context.Context, server *apiserver.Server, scenario *scenarios.Scenario) error {
+func load(install, given context.Context, server manifests, scenario *scenarios.Scenario) error {
 	for _, o := range definitionsFirst(scenario.Install) {
 		if err := store(install, install, server, o, server.Install); err != nil {
 			return err
@@ -34,7 +34,7 @@ func load(install, given context.Context, server *apiserver.Server, scenario *sc
 
 // store puts one object in. Its namespace is made if need be, since neither a
 // folder of manifests nor a dump tends to include it.
-func store(install, ctx context.Context, server *apiserver.Server, o scenarios.Object, put func(context.Context, *unstructured.Unstructured) error) error {
+func store(install, ctx context.Context, server manifests, o scenarios.Object, put func(context.Context, *unstructured.Unstructured) error) error {
 	resource, err := lookUp(server, o.GroupVersionKind())
 	if err != nil {
 		return &scenarios.Error{Pos: o.Pos, Cause: err.Error()}
@@ -63,7 +63,7 @@ func definitionsFirst(all []scenarios.Object) []scenarios.Object {
 }
 
 // lookUp finds how a kind is served, or says what is nearest to it.
-func lookUp(server *apiserver.Server, gvk schema.GroupVersionKind) (apiserver.Resource, error) {
+func lookUp(server manifests, gvk schema.GroupVersionKind) (apiserver.Resource, error) {
 	if resource, ok := server.Lookup(gvk); ok {
 		return resource, nil
 	}

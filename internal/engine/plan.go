@@ -56,6 +56,10 @@ type Plan struct {
 	Detail bool
 	// Journal hears of each step as it starts, for a run that may kill the process.
 	Journal func(*trace.Step) `json:"-"`
+	// BreakAt, if not 0, is the step at which Breakpoint is called.
+	BreakAt int `json:",omitempty"`
+	// Cluster, when set, takes the place of the simulated one.
+	Cluster func(Hooks) Cluster `json:"-"`
 }
 
 // Patience says from where on a run goes on waiting when it looks quiet. An
@@ -93,3 +97,9 @@ func (p *Played) Departures() []scenarios.Departure { return p.run.scheduler.Dep
 
 // ResolveSites fills in the source line of each call of the trace.
 func (p *Played) ResolveSites() { p.run.recorder.ResolveSites() }
+
+// Breakpoint is called just before the step that Plan.BreakAt names takes effect.
+// It is there for a debugger to stop in.
+//
+//go:noinline
+func Breakpoint(*trace.Step) {}

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/reconsim/reconsim/internal/apiserver"
 	"github.com/reconsim/reconsim/internal/bubble"
 	"github.com/reconsim/reconsim/internal/controlplane"
 	"github.com/reconsim/reconsim/internal/network"
@@ -39,8 +38,7 @@ type run struct {
 	bubble    *bubble.Bubble
 	scheduler *scheduler.Scheduler
 	recorder  *record.Recorder
-	server    *apiserver.Server
-	plane     *controlplane.Plane
+	server    Cluster
 	backends  []*remote
 	remotes   map[string]*remote // by host
 	reactors  []clienttesting.Reactor
@@ -70,7 +68,8 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 		ledger: newLedger(),
 	}
 	var failed error
-	leaked, stall := bubble.Run(func(b *bubble.Bubble) { failed = r.play(b) }, r.occupy)
+	leaked, stall := bubble.Run(func(b *bubble.Bubble) { failed = r.play(b) },
+		bubble.Options{Occupy: r.occupy, Unwatched: plan.Cluster != nil || plan.BreakAt > 0})
 	if stall != nil {
 		return nil, stall
 	}
@@ -100,6 +99,13 @@ func (r *run) play(b *bubble.Bubble) error {
 	defer r.shutDown()
 	r.recorder = record.New(r.scenario.Name, r.plan.Seed)
 	r.recorder.Detail, r.recorder.Journal = r.plan.Detail, r.plan.Journal
+	if r.plan.BreakAt > 0 {
+		r.recorder.Journal = func(step *trace.Step) {
+			if step.Index == r.plan.BreakAt {
+				Breakpoint(step)
+			}
+		}
+	}
 	r.scheduler = scheduler.New(scheduler.Config{
 		Seed: r.plan.Seed, Directed: r.plan.Directed, Script: r.plan.Departures, Faults: r.scenario.Faults,
 		Instant: r.plan.Serial, Budget: stepBudget, Idle: r.idle,
@@ -120,15 +126,21 @@ func (r *run) play(b *bubble.Bubble) error {
 // idle waits until everything is blocked, and takes stock of what the last step did.
 func (r *run) idle() {
 	r.bubble.Idle()
+	r.server.CatchUp()
 	r.takeStock()
 	r.offerDeliveries()
 }
 
 func (r *run) setUp() error {
 	step := r.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: userActor, Action: "set up the cluster"}, nil)
-	r.server = apiserver.New(apiserver.Options{NewUID: r.newUID, NameSuffix: r.nameSuffix, Webhooks: webhooks{r}})
-	r.server.Observe(r.observe)
-	r.plane = controlplane.New(r.server, controlplane.Options{Schedule: r.schedulePlane, Delay: r.workloadDelay})
+	connect := r.plan.Cluster
+	if connect == nil {
+		connect = simulate
+	}
+	r.server = connect(Hooks{
+		NewUID: r.newUID, NameSuffix: r.nameSuffix, Webhooks: webhooks{r},
+		Observe: r.observe, Schedule: r.schedulePlane, Delay: r.workloadDelay,
+	})
 	if r.subject.Reactors != nil {
 		r.reactors = r.subject.Reactors()
 	}

@@ -19,7 +19,7 @@ import (
 // stream is the body of a watch. Each event reaches it by a move of its own.
 type stream struct {
 	run     *run
-	watch   *apiserver.Watch
+	watch   Watch
 	opened  *trace.Step
 	process *process.Process
 	// heldUntil is the end of a slow fault. Only the scheduler's goroutine uses it.
@@ -35,7 +35,7 @@ type stream struct {
 
 // openStream starts a watch's body. The opening state comes with the request, as
 // a list would.
-func (r *run) openStream(ctx context.Context, w *apiserver.Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
+func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
 	s := &stream{run: r, watch: w, opened: opened, process: p}
 	s.news.L = &s.mu
 	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {

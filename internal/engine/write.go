@@ -78,7 +78,7 @@ func (r *run) send(from origin, method, target, contentType string, body []byte)
 	}
 	req.URL.Path = target
 	req.Header = http.Header{"Content-Type": {contentType}, "Accept": {"application/json"}, "User-Agent": {"kubectl"}}
-	answer := r.server.Handle(req)
+	answer, _ := r.server.Serve(req)
 	if from.step != nil && method != http.MethodGet {
 		from.step.Call = &trace.Call{Verb: method, URL: target, ContentType: contentType, Request: body, Code: answer.Code, Reply: answer.Body}
 	}
