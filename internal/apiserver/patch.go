@@ -118,15 +118,11 @@ func invalidPatch(value string, err error) error {
 
 // patchJSON applies a JSON patch or a JSON merge patch.
 func (p patcher) patchJSON(live *store.Record) (resource.Object, error) {
-	before, err := live.JSON()
-	if err != nil {
-		return nil, err
-	}
 	edit := p.merge
 	if p.kind == types.JSONPatchType {
 		edit = p.operate
 	}
-	after, strict, err := edit(before)
+	after, strict, err := edit(live)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +136,14 @@ func (p patcher) patchJSON(live *store.Record) (resource.Object, error) {
 	return obj, nil
 }
 
-func (p patcher) merge(before []byte) (after []byte, strict []error, err error) {
+func (p patcher) merge(live *store.Record) (after []byte, strict []error, err error) {
+	if after, ok := mergeOrdinary(live.Unstructured.Object, p.patch); ok {
+		return after, nil, nil
+	}
+	before, err := live.JSON()
+	if err != nil {
+		return nil, nil, err
+	}
 	if strict, err = kjson.UnmarshalStrict(p.patch, &map[string]any{}); err != nil {
 		return nil, nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", err))
 	}
@@ -158,7 +161,11 @@ type jsonPatchOp struct {
 	Value any    `json:"value"`
 }
 
-func (p patcher) operate(before []byte) (after []byte, strict []error, err error) {
+func (p patcher) operate(live *store.Record) (after []byte, strict []error, err error) {
+	before, err := live.JSON()
+	if err != nil {
+		return nil, nil, err
+	}
 	if strict, err = kjson.UnmarshalStrict(p.patch, &[]jsonPatchOp{}); err != nil {
 		return nil, nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", err))
 	}

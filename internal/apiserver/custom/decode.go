@@ -32,6 +32,13 @@ func (r *rules) New() resource.Object {
 }
 
 func (r *rules) Decode(body []byte, mediaType string) (resource.Object, []error, error) {
+	if mediaType == runtime.ContentTypeJSON {
+		if scanned, ok := resource.ScanCustom(body); ok && scanned.TypeMeta == r.header {
+			if obj, strict, err := r.finish(scanned, nil); err == nil {
+				return obj, strict, nil
+			}
+		}
+	}
 	expected := r.t.GVK()
 	parsed := &unstructured.Unstructured{}
 	parsed.SetGroupVersionKind(expected)

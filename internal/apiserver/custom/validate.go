@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/reconsim/reconsim/internal/apiserver/memo"
@@ -31,14 +32,26 @@ func (r *rules) Validate(ctx context.Context, subresource string, obj, old resou
 	if err != nil {
 		return field.ErrorList{field.InternalError(nil, err)}
 	}
-	if _, ok := accepted.Get(key); ok && r.validHeader(obj, old) {
+	if r.validHeader(obj, old) {
+		if _, ok := accepted.Get(key); ok {
+			return nil
+		}
+		if len(r.validate(ctx, subresource, withVisibleMetadata(obj), withVisibleMetadata(old))) == 0 {
+			accepted.Put(key, struct{}{})
+			return nil
+		}
+	}
+	return r.validate(ctx, subresource, obj, old)
+}
+
+// withVisibleMetadata spares the strategy the metadata that validHeader has already checked.
+func withVisibleMetadata(obj resource.Object) resource.Object {
+	c, ok := obj.(*resource.Custom)
+	if !ok {
 		return nil
 	}
-	errs := r.validate(ctx, subresource, obj, old)
-	if len(errs) == 0 {
-		accepted.Put(key, struct{}{})
-	}
-	return errs
+	meta := metav1.ObjectMeta{Name: c.Name, GenerateName: c.GenerateName, Namespace: c.Namespace, ResourceVersion: c.ResourceVersion}
+	return &resource.Custom{TypeMeta: c.TypeMeta, ObjectMeta: meta, Content: c.Content}
 }
 
 func (r *rules) verdictKey(subresource string, obj, old resource.Object) (verdictKey, error) {

@@ -1,6 +1,8 @@
 package resource
 
 import (
+	"bytes"
+	"errors"
 	"maps"
 	"time"
 
@@ -94,7 +96,27 @@ func ownerMap(owner *metav1.OwnerReference) any {
 	return out
 }
 
-var parsedFieldSets = memo.New[string, any](2048)
+// fieldSet is the fieldsV1 of a manager. Objects share them, since few distinct ones exist.
+type fieldSet struct {
+	typed  *metav1.FieldsV1
+	parsed any
+	// canonical says that encoding parsed gives the same bytes again.
+	canonical bool
+}
+
+var fieldSets = memo.New[string, *fieldSet](2048)
+
+func parseFieldSet(raw []byte) (*fieldSet, error) {
+	return fieldSets.Do(string(raw), func() (*fieldSet, error) {
+		set := &fieldSet{typed: &metav1.FieldsV1{}}
+		if err := errors.Join(utiljson.Unmarshal(raw, &set.parsed), set.typed.UnmarshalJSON(raw)); err != nil {
+			return nil, err
+		}
+		encoded, err := AppendJSON(nil, set.parsed)
+		set.canonical = bytes.Equal(encoded, raw)
+		return set, err
+	})
+}
 
 func entryMap(entry *metav1.ManagedFieldsEntry) (map[string]any, error) {
 	out := make(map[string]any, 7)
@@ -111,11 +133,12 @@ func entryMap(entry *metav1.ManagedFieldsEntry) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	out["fieldsV1"], err = parsedFieldSets.Do(string(raw), func() (parsed any, err error) {
-		err = utiljson.Unmarshal(raw, &parsed)
-		return parsed, err
-	})
-	return out, err
+	set, err := parseFieldSet(raw)
+	if err != nil {
+		return nil, err
+	}
+	out["fieldsV1"] = set.parsed
+	return out, nil
 }
 
 func setString(out map[string]any, key, value string) {
