@@ -2,12 +2,15 @@
 package artifact
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/internal/report"
 	"github.com/reconsim/reconsim/internal/search"
 )
 
@@ -30,11 +33,30 @@ func WriteReplay(dir string, f *search.Finding) (string, error) {
 	return path, f.Replay.Write(path)
 }
 
+// WritePage writes a finding's HTML timeline into a folder and returns its path.
+func WritePage(dir string, f *search.Finding) (path string, err error) {
+	var page bytes.Buffer
+	if err := report.Page(&page, f); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, Stem(f)+".html")
+	if err := os.WriteFile(path, page.Bytes(), 0o644); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
 // Save writes the files of a result's finding, if it has one, and notes their paths.
 func Save(dir string, r *search.Result) (err error) {
 	if r.Finding == nil {
 		return nil
 	}
-	r.Replay, err = WriteReplay(dir, r.Finding)
+	if r.Replay, err = WriteReplay(dir, r.Finding); err != nil {
+		return err
+	}
+	r.Report, err = WritePage(dir, r.Finding)
 	return err
 }
