@@ -15,6 +15,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"pgregory.net/rapid"
@@ -25,8 +26,8 @@ import (
 
 // A tally says how much has been compared.
 type tally struct {
-	requests, sequences, events, reviews, moves int
-	codes                                       map[string]int
+	requests, sequences, events, reviews, moves, known int
+	codes                                              map[string]int
 }
 
 // TestRandomRequests sends the same random requests to a real cluster and to
@@ -59,8 +60,9 @@ func TestRandomRequests(t *testing.T) {
 			t.Fatal("a round sent no request")
 		}
 	}
-	t.Logf("compared %d requests in %d sequences, %d watch events, %d admission reviews and the effect of %d collector moves; status codes: %v",
-		total.requests, total.sequences, total.events, total.reviews, total.moves, total.codes)
+	t.Logf("compared %d requests in %d sequences, %d watch events, %d admission reviews and the effect of %d collector moves; "+
+		"%d sequences ended at a known difference; status codes: %v",
+		total.requests, total.sequences, total.events, total.reviews, total.moves, total.known, total.codes)
 }
 
 // A machine is one sequence of requests, in a namespace of its own.
@@ -75,6 +77,8 @@ type machine struct {
 	kindOf map[string]kind
 	// ownership and admission say whether owner references and webhooks take part.
 	ownership, admission bool
+	// diverged is set after a known difference, which ends the sequence.
+	diverged bool
 }
 
 type watchPair struct {
@@ -171,6 +175,9 @@ func (m *machine) run(t *rapid.T) {
 }
 
 func (m *machine) compare(t *rapid.T, step Step) {
+	if m.diverged {
+		return
+	}
 	m.total.requests++
 	want, err := m.real.exchange(m.ctx, step)
 	check(t, err)
@@ -178,6 +185,11 @@ func (m *machine) compare(t *rapid.T, step Step) {
 	check(t, err)
 	t.Logf("%s %s %s %s => %v", cmp.Or(step.Method, "GET"), step.Path, step.ContentType, encode(step.Body), dig(want, "code"))
 	if diff := difference("", want, got); diff != "" {
+		if step.ContentType == string(types.ApplyPatchType) && encode(withoutContainers(want)) == encode(withoutContainers(got)) {
+			m.total.known++
+			m.diverged = true
+			return
+		}
 		t.Fatalf("the reply differs from the real one:%s", diff)
 	}
 	m.total.codes[digText(want, "code")]++
@@ -213,4 +225,32 @@ func (m *machine) compareEvents(t *rapid.T) {
 		}
 		m.total.events += len(theirs)
 	}
+}
+
+// containers are the lists and maps, as managedFields name them, that an apply can empty.
+var containers = []string{".", "f:metadata", "f:finalizers", "f:ownerReferences", "f:labels", "f:annotations", "f:data", "f:spec", "f:parts", "f:status"}
+
+// withoutContainers forgets who owns a list or map itself, apart from its items.
+// It is a known difference: when an apply removes the last item, Kubernetes 1.34
+// leaves that owner in place, and newer structured-merge-diff libraries do not.
+func withoutContainers(value any) any {
+	fields, ok := value.(object)
+	if items := asList(value); items != nil {
+		kept := []any{}
+		for _, item := range items {
+			if item = withoutContainers(item); encode(dig(item, "fieldsV1")) != "{}" {
+				kept = append(kept, item)
+			}
+		}
+		return kept
+	} else if !ok {
+		return value
+	}
+	kept := object{}
+	for key, field := range fields {
+		if field = withoutContainers(field); encode(field) != "{}" || !slices.Contains(containers, key) {
+			kept[key] = field
+		}
+	}
+	return kept
 }

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,7 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/reconsim/reconsim/internal/apiserver"
 )
@@ -55,23 +58,39 @@ func (p *Plane) get(key objectKey) *unstructured.Unstructured {
 	return p.server.Get(key.GroupResource, key.namespace, key.name)
 }
 
-// version picks a served version of obj, the stored one if possible.
-func (p *Plane) version(key objectKey, obj *unstructured.Unstructured) (string, bool) {
-	if r, ok := p.server.Lookup(obj.GroupVersionKind()); ok {
-		return r.Version, true
-	}
-	for _, r := range p.server.Resources() {
-		if r.GroupResource() == key.GroupResource {
-			return r.Version, true
+// preferredVersion is the version of obj that discovery leads the real
+// controllers to. The caller holds the lock.
+func (p *Plane) preferredVersion(key objectKey, obj *unstructured.Unstructured) string {
+	preferred := ""
+	if crd := p.nodes[objectKey{crds, "CustomResourceDefinition", "", key.GroupResource.String()}]; crd != nil {
+		for _, v := range objectsAt(crd.obj, "spec", "versions") {
+			name, _ := v["name"].(string)
+			if v["served"] == true && (preferred == "" || version.CompareKubeAwareVersionStrings(name, preferred) > 0) {
+				preferred = name
+			}
 		}
 	}
-	return "", false
+	return cmp.Or(preferred, obj.GroupVersionKind().Version)
+}
+
+// servedVersion picks the version to make requests in. Anything but the stored
+// one depends on the conversion webhook, if there is one, as in a real cluster.
+// Only the CRD finalizer, which is inside the real server, can do without.
+func (p *Plane) servedVersion(key objectKey, obj *unstructured.Unstructured, preferStored bool) (string, bool) {
+	gvk := obj.GroupVersionKind()
+	if _, served := p.server.Lookup(gvk); served && preferStored {
+		return gvk.Version, true
+	}
+	p.locked(func() { gvk.Version = p.preferredVersion(key, obj) })
+	_, served := p.server.Lookup(gvk)
+	return gvk.Version, served
 }
 
 // send makes one request about obj. It is no error that obj has gone, or that
 // its kind has: there is nothing left to do about it.
 func (p *Plane) send(ctx context.Context, method string, key objectKey, obj *unstructured.Unstructured, subresource string, body any) error {
-	version, served := p.version(key, obj)
+	caller, _ := request.UserFrom(ctx)
+	apiVersion, served := p.servedVersion(key, obj, caller.GetName() == users[CRDController])
 	if !served {
 		return nil
 	}
@@ -79,9 +98,9 @@ func (p *Plane) send(ctx context.Context, method string, key objectKey, obj *uns
 	if err != nil {
 		return fmt.Errorf("encoding a request about %s %s: %w", key.kind, key.name, err)
 	}
-	target := path.Join("/apis", key.Group, version)
+	target := path.Join("/apis", key.Group, apiVersion)
 	if key.Group == "" {
-		target = path.Join("/api", version)
+		target = path.Join("/api", apiVersion)
 	}
 	if key.namespace != "" {
 		target = path.Join(target, "namespaces", key.namespace)
@@ -171,4 +190,15 @@ func typed[T any](obj *unstructured.Unstructured) (*T, error) {
 		return nil, fmt.Errorf("decoding %s %s: %w", obj.GetKind(), obj.GetName(), err)
 	}
 	return out, nil
+}
+
+// objectsAt reads a list of objects without the cost of copying or decoding obj.
+func objectsAt(obj *unstructured.Unstructured, fields ...string) []map[string]any {
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, fields...)
+	list, _ := field.([]any)
+	objects := make([]map[string]any, len(list))
+	for i, item := range list {
+		objects[i], _ = item.(map[string]any)
+	}
+	return objects
 }

@@ -86,7 +86,7 @@ func (p *Plane) emptyCRD(ctx context.Context, closing *closingCRD) error {
 		return p.removeFinalizer(ctx, closing.key, obj, apiextensionsv1.CustomResourceCleanupFinalizer)
 	}
 	unmarked := slices.DeleteFunc(slices.Clone(instances), deleting)
-	if _, served := p.version(keyOf(closing.instances, instances[0]), instances[0]); !served {
+	if _, served := p.servedVersion(keyOf(closing.instances, instances[0]), instances[0], true); !served {
 		unmarked = nil
 	}
 	p.locked(func() {

@@ -1,14 +1,13 @@
 package controlplane
 
 import (
+	"path"
 	"slices"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/utils/ptr"
 
 	"github.com/reconsim/reconsim/internal/apiserver"
@@ -137,31 +136,11 @@ func (p *Plane) relink(n *node, refs []metav1.OwnerReference) {
 		}
 		o := p.owner(ref.UID)
 		o.dependents = append(o.dependents, n)
-		if o.gone || !names(ref, n, o.node) || o.node.foreground && ref.APIVersion != p.watchedVersion(o.node) {
+		// The real collector also suspects a reference in another version than it watches.
+		if o.gone || !names(ref, n, o.node) || o.node.foreground && path.Base(ref.APIVersion) != p.preferredVersion(o.node.key, o.node.obj) {
 			p.examine(n)
 		}
 	}
-}
-
-// watchedVersion is the apiVersion in which the real collector knows n: the
-// preferred one. It takes a reference in any other for suspect, and looks at
-// the dependent at once.
-func (p *Plane) watchedVersion(n *node) string {
-	definition := p.nodes[objectKey{crds, "CustomResourceDefinition", "", n.key.GroupResource.String()}]
-	if definition == nil {
-		return n.obj.GetAPIVersion()
-	}
-	crd, err := typed[apiextensionsv1.CustomResourceDefinition](definition.obj)
-	if err != nil {
-		return n.obj.GetAPIVersion()
-	}
-	preferred := ""
-	for _, v := range crd.Spec.Versions {
-		if v.Served && (preferred == "" || version.CompareKubeAwareVersionStrings(v.Name, preferred) > 0) {
-			preferred = v.Name
-		}
-	}
-	return n.key.Group + "/" + preferred
 }
 
 func (p *Plane) unlink(n *node, uid types.UID) {

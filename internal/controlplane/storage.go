@@ -60,11 +60,8 @@ func (p *Plane) inUse(key objectKey, obj *unstructured.Unstructured) bool {
 }
 
 func claimsOf(pod *unstructured.Unstructured) []string {
-	field, _, _ := unstructured.NestedFieldNoCopy(pod.Object, "spec", "volumes")
-	list, _ := field.([]any)
 	var names []string
-	for _, item := range list {
-		volume, _ := item.(map[string]any)
+	for _, volume := range objectsAt(pod, "spec", "volumes") {
 		if name, ok, _ := unstructured.NestedString(volume, "persistentVolumeClaim", "claimName"); ok {
 			names = append(names, name)
 		}
