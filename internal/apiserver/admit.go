@@ -43,7 +43,9 @@ func (q *request) forWebhooks(w write) *admission.Request {
 	}
 	switch {
 	case w.obj == nil:
-		r.Operation = upstream.Delete
+		if r.Operation = upstream.Delete; q.Verb == "deletecollection" {
+			r.Name = ""
+		}
 	case w.old == nil:
 		r.Operation, r.Name = upstream.Create, w.obj.GetName()
 	}

@@ -1,15 +1,12 @@
 package apiserver
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/storage/names"
@@ -126,54 +123,4 @@ func (q *request) save(old *store.Record, obj resource.Object, dryRun bool) (*st
 	}
 	views, err := q.s.views(q.ctx, q.t, []*store.Record{next})
 	return views[0], err
-}
-
-// check validates a prepared object, and gives it what the server allocates.
-func (q *request) check(obj, old resource.Object) error {
-	subresource := q.storageSubresource()
-	if subresource == "" {
-		if err := q.s.policy().CheckGrant(q.user, q.t, obj, old); err != nil {
-			return err
-		}
-		if err := q.s.allocate(obj); err != nil {
-			return err
-		}
-	}
-	if err := validate(q.ctx, q.t, subresource, obj, old); err != nil {
-		return err
-	}
-	for _, text := range q.t.Rules.Warnings(q.ctx, obj, old) {
-		q.Warn(text)
-	}
-	return nil
-}
-
-// allocate gives a Service its address and node ports.
-func (s *Server) allocate(obj resource.Object) error {
-	service, ok := obj.(*corev1.Service)
-	if !ok {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if errs := s.addresses.Assign(service); len(errs) > 0 {
-		return invalid(builtin.Services, obj, errs)
-	}
-	return nil
-}
-
-// validate joins the checks that all kinds share with the kind's own, in the order of a real server.
-func validate(ctx context.Context, t *resource.Type, subresource string, obj, old resource.Object) error {
-	var errs field.ErrorList
-	if old != nil {
-		errs = append(resource.ValidateMeta(obj, t.Namespaced, resource.NameIsPathSegment), resource.ValidateMetaUpdate(obj, old)...)
-	}
-	if errs = append(errs, t.Rules.Validate(ctx, subresource, obj, old)...); len(errs) > 0 {
-		return invalid(t, obj, errs)
-	}
-	return nil
-}
-
-func invalid(t *resource.Type, obj resource.Object, errs field.ErrorList) error {
-	return apierrors.NewInvalid(t.Storage.GVK().GroupKind(), obj.GetName(), errs)
 }

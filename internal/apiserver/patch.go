@@ -137,8 +137,11 @@ func (p patcher) patchJSON(live *store.Record) (resource.Object, error) {
 }
 
 func (p patcher) merge(live *store.Record) (after []byte, strict []error, err error) {
-	if after, ok := mergeOrdinary(live.Unstructured.Object, p.patch); ok {
-		return after, nil, nil
+	// Some built-in kinds hold raw JSON, whose keys must keep their order.
+	if p.body.Custom {
+		if after, ok := mergeOrdinary(live.Unstructured.Object, p.patch); ok {
+			return after, nil, nil
+		}
 	}
 	before, err := live.JSON()
 	if err != nil {

@@ -191,7 +191,11 @@ func customList(t *resource.Type, records []*store.Record, listMeta metav1.ListM
 		}
 		body = append(body, item...)
 	}
-	metadata, err := json.Marshal(listMeta)
+	// A list of custom resources spells out an empty continue token.
+	metadata, err := json.Marshal(struct {
+		metav1.ListMeta
+		Continue string `json:"continue"`
+	}{listMeta, listMeta.Continue})
 	return fmt.Appendf(body, `],"kind":%q,"metadata":%s}`, t.ListKind, metadata), err
 }
 

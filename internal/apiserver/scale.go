@@ -60,6 +60,20 @@ func (q *request) presentForUpdate(record *store.Record) (*store.Record, error) 
 	return store.NewRecord(builtin.Scales, scale, nil)
 }
 
+// scalesForReview returns what validating webhooks see of an update: Scales
+// made afresh from the new and the old parent.
+func (q *request) scalesForReview(parent resource.Object, live *store.Record) (obj, old resource.Object, err error) {
+	next, err := store.NewRecord(q.t, parent, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if obj, err = scaleOf(next); err != nil {
+		return nil, nil, err
+	}
+	old, err = scaleOf(live)
+	return obj, old, err
+}
+
 // absorb returns the object to store, given what the request's subresource was changed to.
 func (q *request) absorb(written resource.Object, live *store.Record) (resource.Object, error) {
 	scale, ok := written.(*autoscalingv1.Scale)

@@ -115,7 +115,6 @@ func (q *request) tryUpdate(c change) (int, *store.Record, error) {
 		if err := q.authorizeVerb("create"); err != nil {
 			return 0, nil, err
 		}
-		w.obj.SetResourceVersion("")
 		record, err := q.insert(w.obj, c.options)
 		return http.StatusCreated, record, err
 	}
@@ -157,8 +156,10 @@ func (q *request) replace(stored, live *store.Record, w write) (*store.Record, e
 		return nil, err
 	}
 	keepTimesIfUnchanged(obj, old)
-	if q.body == q.t {
-		w.obj = obj
+	if w.obj = obj; q.body != q.t {
+		if w.obj, w.old, err = q.scalesForReview(obj, live); err != nil {
+			return nil, err
+		}
 	}
 	if err := q.consult(w); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"slices"
 	"strconv"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -28,6 +29,13 @@ var nodes = hooks[*corev1.Node]{
 	defaults: func(n *corev1.Node) {
 		if n.Status.Allocatable == nil {
 			n.Status.Allocatable = n.Status.Capacity.DeepCopy()
+		}
+	},
+	// A real cluster lifts this taint once the node's kubelet reports that it is ready.
+	admit: func(n *corev1.Node) {
+		notReady := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
+		if !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&notReady) }) {
+			n.Spec.Taints = append(n.Spec.Taints, notReady)
 		}
 	},
 	fields: func(n *corev1.Node) fields.Set {

@@ -154,7 +154,7 @@ func (r *rules) Validate(_ context.Context, subresource string, obj, old resourc
 }
 
 var rechecksMetadata = map[string]bool{
-	"ConfigMap": true, "Secret": true, "Service": true, "ServiceAccount": true, "Endpoints": true,
+	"ConfigMap": true, "Secret": true, "ServiceAccount": true, "Endpoints": true,
 	"Role": true, "RoleBinding": true, "ClusterRole": true, "ClusterRoleBinding": true,
 }
 

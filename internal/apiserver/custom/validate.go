@@ -1,8 +1,11 @@
 package custom
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"slices"
+	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,7 +44,28 @@ func (r *rules) Validate(ctx context.Context, subresource string, obj, old resou
 			return nil
 		}
 	}
-	return r.validate(ctx, subresource, obj, old)
+	errs := r.validate(ctx, subresource, obj, old)
+	slices.SortStableFunc(errs, compareErrors)
+	return errs
+}
+
+// compareErrors replaces the order of maps, in which upstream walks a schema, and keeps what is fixed
+// there: metadata comes first, missing fields after wrong ones, and errors of the whole object last.
+func compareErrors(a, b *field.Error) int {
+	rank := func(err *field.Error) (int, string) {
+		switch {
+		case strings.HasPrefix(err.Field, "metadata."):
+			return 0, ""
+		case err.Field == (*field.Path)(nil).String():
+			return 3, ""
+		case err.Type == field.ErrorTypeRequired:
+			return 2, err.Field
+		}
+		return 1, err.Field
+	}
+	rankA, fieldA := rank(a)
+	rankB, fieldB := rank(b)
+	return cmp.Or(cmp.Compare(rankA, rankB), strings.Compare(fieldA, fieldB))
 }
 
 // withVisibleMetadata spares the strategy the metadata that validHeader has already checked.

@@ -6,12 +6,17 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
@@ -66,10 +71,19 @@ func (w Writer) Apply(ctx context.Context, live *store.Record, config map[string
 	}
 	merged, err := manager.Apply(current, &unstructured.Unstructured{Object: config}, w.Manager, force)
 	if err != nil {
+		sortConflicts(err)
 		return nil, err
 	}
 	obj, _, err := w.Type.Rules.FromMap(runtime.DeepCopyJSON(merged.(*unstructured.Unstructured).Object))
 	return obj, err
+}
+
+// sortConflicts orders the causes of a conflict, which come in the order of a map.
+func sortConflicts(err error) {
+	var status *apierrors.StatusError
+	if errors.As(err, &status) && status.ErrStatus.Details != nil {
+		slices.SortStableFunc(status.ErrStatus.Details.Causes, func(a, b metav1.StatusCause) int { return strings.Compare(a.Message, b.Message) })
+	}
 }
 
 // upstream returns the field manager, and the live object in a form that it may change.
@@ -80,7 +94,8 @@ func (w Writer) upstream(ctx context.Context, live *store.Record) (*managedfield
 	}
 	unowned := map[fieldpath.APIVersion]*fieldpath.Set{}
 	for _, version := range w.Type.Versions {
-		if set := version.Rules.Unowned(w.Subresource); set != nil {
+		// A custom resource's strategy knows of its own version only.
+		if set := version.Rules.Unowned(w.Subresource); set != nil && (!w.Type.Custom || version == w.Type) {
 			unowned[fieldpath.APIVersion(version.GroupVersion().String())] = set
 		}
 	}
@@ -126,6 +141,9 @@ func (a adapter) ConvertToVersion(in runtime.Object, target runtime.GroupVersion
 	if from == nil || to == nil {
 		return nil, runtime.NewNotRegisteredGVKErrForTarget("reconsim", kind, target)
 	}
+	if to.Custom {
+		return a.convertCustom(in.(*unstructured.Unstructured), to)
+	}
 	obj, _, err := from.Rules.FromMap(runtime.DeepCopyJSON(in.(*unstructured.Unstructured).Object))
 	if err != nil {
 		return nil, err
@@ -135,6 +153,31 @@ func (a adapter) ConvertToVersion(in runtime.Object, target runtime.GroupVersion
 	}
 	whole, err := resource.ToMap(obj)
 	return &unstructured.Unstructured{Object: whole}, err
+}
+
+// convertCustom converts without decoding, which would put back the defaults of
+// fields that an apply has just removed, and drop empty maps from the metadata.
+func (a adapter) convertCustom(in *unstructured.Unstructured, to *resource.Type) (runtime.Object, error) {
+	out := &unstructured.Unstructured{Object: maps.Clone(in.Object)}
+	if to.ConvertsRemotely {
+		meta, _, err := objectmeta.GetObjectMeta(in.Object, false)
+		if err != nil {
+			return nil, err
+		}
+		source := &resource.Custom{ObjectMeta: ptr.Deref(meta, metav1.ObjectMeta{}), Content: out.Object}
+		source.SetGroupVersionKind(in.GroupVersionKind())
+		resource.StripHeader(source.Content)
+		converted, err := to.Convert(a.ctx, a.Client, source)
+		if err != nil {
+			return nil, err
+		}
+		out.Object = maps.Clone(converted.(*resource.Custom).Content)
+		if metadata, ok := in.Object["metadata"]; ok {
+			out.Object["metadata"] = metadata
+		}
+	}
+	out.SetGroupVersionKind(to.GVK())
+	return out, nil
 }
 
 func (adapter) Convert(_, _, _ any) error { return errors.ErrUnsupported }

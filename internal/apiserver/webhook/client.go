@@ -93,17 +93,24 @@ func loopbackTransport(caBundle []byte) (http.RoundTripper, error) {
 	return &http.Transport{TLSClientConfig: config, DisableKeepAlives: true, DialContext: dialLoopback}, nil
 }
 
-// dialLoopback judges the host as written, so that no name is ever looked up.
 func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		host, err = loopbackAddress(host)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return new(net.Dialer).DialContext(ctx, network, net.JoinHostPort(host, port))
+}
+
+// loopbackAddress judges a host as it is written, so that no name is ever looked up.
+func loopbackAddress(host string) (string, error) {
 	if host == "localhost" {
-		host = "127.0.0.1"
+		return "127.0.0.1", nil
 	}
 	if ip, err := netip.ParseAddr(host); err != nil || !ip.IsLoopback() {
-		return nil, fmt.Errorf("reconsim calls webhooks on loopback addresses only, and %s is not one", host)
+		return "", fmt.Errorf("reconsim calls webhooks on loopback addresses only, and %s is not one", host)
 	}
-	return new(net.Dialer).DialContext(ctx, network, net.JoinHostPort(host, port))
+	return host, nil
 }
