@@ -4,4 +4,4 @@ metadata:
   namespace: default
   name: events
 spec:
-  shards: 6
+  shards: 3
