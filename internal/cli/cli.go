@@ -81,6 +81,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		runCommand(),
+		huntCommand(),
+		mergeCommand(),
 		replayCommand(),
 		serveCommand(),
 		initCommand(),

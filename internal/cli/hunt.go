@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconsim/reconsim/internal/artifact"
+	"github.com/reconsim/reconsim/internal/explain"
+	"github.com/reconsim/reconsim/internal/hunt"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// defaultHunt is how long a hunt lasts that is given no bound.
+const defaultHunt = time.Minute
+
+type huntFlags struct {
+	target
+	huntOutput
+	options       hunt.Options
+	shard, report string
+}
+
+func huntCommand() *cobra.Command {
+	var f huntFlags
+	cmd := &cobra.Command{
+		Use:   "hunt [SCENARIO...]",
+		Short: "Run as many seeds as fit in a given time, and group the failures by cause",
+		Long: "Share the time among the scenarios, on every core, and go on after a failure. Each new cause is saved at\n" +
+			"once as a replay file and then shrunk. Ctrl-C ends the hunt and still writes its results.\n" +
+			"With no scenario, hunt in the whole catalogue, or with --pkg in the scenarios of the package's tests.",
+		Example: "  reconsim hunt webhook-denial --for 10s\n" +
+			"  reconsim hunt --pkg ./test/sim --for 20m --shard 0/4 --json > shard-0.json",
+		RunE: f.run,
+	}
+	f.target.addFlags(cmd)
+	f.huntOutput.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.DurationVar(&f.options.For, "for", 0, "start no seed after this long (default 1m, unless --runs is given)")
+	flags.IntVar(&f.options.Runs, "runs", 0, "stop at this many seeds of each scenario, in all shards together")
+	flags.Int64Var(&f.options.Seed, "seed", 1, "the first seed")
+	flags.StringVar(&f.shard, "shard", hunt.Whole.String(), "run every Nth seed, as machine `I/N` of N; I counts from 0")
+	flags.BoolVar(&f.options.Serial, "serial", false, "one reconcile at a time, for operators that hold a mutex across calls")
+	flags.StringVar(&f.report, "report", "",
+		"write every finding's replay file and HTML timeline, and an index, to this `folder`\n"+
+			"(default: replay files of unexpected findings, in "+artifact.Regressions+")")
+	flags.DurationVar(&f.options.Shrink, "shrink", search.ShrinkBudget, "time allowed for shrinking each finding; 0 saves the seed as it is")
+	return cmd
+}
+
+func (f *huntFlags) check(cmd *cobra.Command) error {
+	o, given := &f.options, cmd.Flags().Changed
+	if err := o.Shard.UnmarshalText([]byte(f.shard)); err != nil {
+		return fmt.Errorf("--shard: %w", err)
+	}
+	switch {
+	case given("for") && o.For <= 0:
+		return errors.New("--for must be more than 0")
+	case given("runs") && o.Runs < 1:
+		return errors.New("--runs must be at least 1")
+	case given("runs") && o.Runs < o.Shard.Count:
+		return fmt.Errorf("--runs counts the seeds of all shards together, so %d shards need at least %[1]d", o.Shard.Count)
+	case o.Seed < 1:
+		return errors.New("--seed must be at least 1; seed 0, the plain order, is part of every hunt")
+	case o.Shrink < 0:
+		return errors.New("--shrink must not be negative")
+	case !given("for") && !given("runs"):
+		o.For = defaultHunt
+	}
+	return nil
+}
+
+func (f *huntFlags) run(cmd *cobra.Command, refs []string) error {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	defer f.close()
+	tasks, folder, err := f.prepare(ctx, refs)
+	if ctx.Err() != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "interrupted before the first run")
+		return noVerdict
+	} else if err != nil {
+		return err
+	}
+	// A path that cannot be written should show now, and not after hours. And if this
+	// process is killed, what it leaves must not read as a pass.
+	if err := errors.Join(f.writeJUnit(hunt.Unfinished(tasks, f.options)), folder.WriteIndex(nil)); err != nil {
+		return err
+	}
+	progress := hunt.NewProgress(cmd.ErrOrStderr())
+	f.options.Store, f.options.Repeat, f.options.Found = folder, f.repeat, progress.Found
+	h := hunt.New(tasks, f.options)
+	stop := progress.Follow(h.Status)
+	results, err := h.Run(ctx)
+	stop()
+	err = errors.Join(err, folder.WriteIndex(results))
+	if err := errors.Join(err, f.write(cmd, results)); err != nil {
+		return err
+	}
+	return statusOfHunt(results)
+}
+
+func (f *huntFlags) prepare(ctx context.Context, refs []string) ([]hunt.Task, hunt.Folder, error) {
+	if err := f.open(ctx); err != nil {
+		return nil, hunt.Folder{}, err
+	}
+	loaded, err := f.tasks(ctx, refs, false)
+	if err != nil {
+		return nil, hunt.Folder{}, err
+	}
+	if len(loaded) == 0 {
+		return nil, hunt.Folder{}, errors.New("there is no scenario to hunt in")
+	}
+	var tasks []hunt.Task
+	for _, t := range loaded {
+		tasks = append(tasks, hunt.Task{Scenario: t.scenario, Executors: t.pool.Executors})
+	}
+	folder, err := f.folder(ctx)
+	return tasks, folder, err
+}
+
+// folder returns where findings go. By default that is where go test looks for them.
+func (f *huntFlags) folder(ctx context.Context) (hunt.Folder, error) {
+	switch {
+	case f.report != "":
+		return hunt.Folder{Dir: f.report, Report: true}, nil
+	case f.pkg == "":
+		return hunt.Folder{Dir: artifact.Regressions}, nil
+	}
+	dir, err := goCommand(ctx, "list", "-f", "{{.Dir}}", "--", f.pkg)
+	return hunt.Folder{Dir: filepath.Join(fromHere(dir, "."), artifact.Regressions)}, err
+}
+
+func (f *huntFlags) repeat(scenario *scenarios.Scenario, seed int64, serial bool) string {
+	path := scenario.Path
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	words := append([]string{"reconsim", "run", path, "--seed", strconv.FormatInt(seed, 10), "--runs", "1"}, f.words()...)
+	if serial {
+		words = append(words, "--serial")
+	}
+	return explain.Command(words...)
+}
