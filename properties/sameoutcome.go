@@ -17,6 +17,9 @@ func sameOutcome(r *Run) []trace.Violation {
 	if !r.Sequential || t.Outcome == 0 || slices.ContainsFunc(t.Settles, func(s trace.Settle) bool { return s.To <= t.Outcome && s.End != trace.Quiet }) {
 		return nil
 	}
+	if len(stuckObjects(r)) > 0 {
+		return nil // An operator that has halted is terminates' to report, and to waive.
+	}
 	reference := baseline(r.Reference)
 	if reference == nil || reference.Trace == t || len(reference.outcome().compare(outcomeOf(t, nil))) == 0 {
 		return nil

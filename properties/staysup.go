@@ -2,6 +2,8 @@ package properties
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -17,6 +19,9 @@ func staysUp(r *Run) []trace.Violation {
 			message, cause = fmt.Sprintf("%s panicked: %s", doer(s), s.Error), "panic "+gist(s.Error)
 		case s.Kind == trace.Exit && !s.Excused:
 			message, cause = fmt.Sprintf("%s exited: %s", s.Actor, s.Error), "exit "+controller(s)
+			if refused := refusedWatch(r.Trace, s); refused != nil {
+				message += "; its cache could not " + refused.Action + ": " + refused.Error
+			}
 			exits[cause]++
 		default:
 			continue
@@ -31,4 +36,18 @@ func staysUp(r *Run) []trace.Violation {
 		}
 	}
 	return violations
+}
+
+// refusedWatch returns the last request of an informer that the API server refused
+// in the life that ended with an exit.
+func refusedWatch(t *trace.Trace, exit *trace.Step) *trace.Step {
+	for _, s := range slices.Backward(t.Steps[:exit.Index]) {
+		if s.Kind == trace.Start && s.Actor == exit.Actor {
+			break
+		}
+		if s.Kind == trace.Request && s.Error != "" && s.Fault == "" && strings.HasPrefix(s.Actor, exit.Actor+"/watch:") {
+			return s
+		}
+	}
+	return nil
 }

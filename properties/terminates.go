@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/internal/objects"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -49,9 +50,19 @@ func terminates(r *Run) []trace.Violation {
 // a pass over the trace.
 const maxExplained = 200
 
+// stuckObjects returns what is still terminating at the end. In a run that never
+// became quiet, what was made during the last wait is only on its way out.
 func stuckObjects(r *Run) []*unstructured.Unstructured {
+	t, passing := r.Trace, map[types.UID]bool{}
+	if last := len(t.Settles) - 1; last >= 0 && t.Settles[last].End != trace.Quiet {
+		for _, c := range t.Changes {
+			if c.Old == nil && c.At > t.Settles[last].From {
+				passing[c.New.GetUID()] = true
+			}
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(r.left()), func(o *unstructured.Unstructured) bool {
-		return objects.Marks(o) == 0 || !trace.RefOf(o).IsState()
+		return objects.Marks(o) == 0 || !trace.RefOf(o).IsState() || passing[o.GetUID()]
 	})
 }
 
@@ -179,6 +190,8 @@ func whyStuck(t *trace.Trace, o *unstructured.Unstructured, l life) (why string,
 	case len(l.reborn) > 1:
 		last := l.reborn[len(l.reborn)-1]
 		return fmt.Sprintf("%s makes its dependent %s again each time it is collected", doer(last), last.Object), []int{l.reborn[0].Index}
+	case l.reconciled != nil && l.reconciled.Error != "" && l.reconciled.Requeue == 0:
+		return fmt.Sprintf("%s gives up before it removes it: %s", l.reconciled.Actor, l.reconciled.Error), withCalls(t, l.reconciled)
 	case l.reconciled != nil && l.reconciled.Error != "":
 		return fmt.Sprintf("%s keeps failing before it removes it: %s", l.reconciled.Actor, l.reconciled.Error), withCalls(t, l.reconciled)
 	case l.reconciled != nil && l.reconciled.Requeue > 0:

@@ -17,6 +17,8 @@
 //	RECONSIM_WORKERS     the number of worker processes (default: one for each core)
 //	RECONSIM_IN_PROCESS  1 runs everything in the test's process, for a debugger
 //	RECONSIM_SERIAL      1 runs one reconcile at a time
+//	RECONSIM_REPLAY      a replay file to play in place of any seed
+//	RECONSIM_BREAK       a step of that file, at which engine.Breakpoint is called for a debugger
 package sim
 
 import (

@@ -51,6 +51,10 @@ func (h Harness) Run(t *testing.T, patterns ...string) {
 		t.Fatal(err)
 	}
 	defer s.pool.Close()
+	if s.replay != "" {
+		s.playOnly(t, all)
+		return
+	}
 	if s.search.Seed == nil {
 		s.regressions = loadRegressions(t)
 	}
@@ -126,7 +130,7 @@ func (s *suite) run(t *testing.T, scenario *scenarios.Scenario) {
 	if err := s.pool.Check(ctx, scenario, false); err != nil {
 		t.Fatal(err)
 	}
-	regressed := s.replay(t, scenario)
+	regressed := s.playSaved(t, scenario)
 	result, err := s.pool.Search(ctx, scenario, s.search)
 	if err != nil {
 		t.Fatal(err)
@@ -141,9 +145,9 @@ func (s *suite) run(t *testing.T, scenario *scenarios.Scenario) {
 	}
 }
 
-// replay plays a scenario's saved failures, and returns the result of the first
+// playSaved plays a scenario's saved failures, and returns the result of the first
 // that does not pass.
-func (s *suite) replay(t *testing.T, scenario *scenarios.Scenario) (regressed *search.Result) {
+func (s *suite) playSaved(t *testing.T, scenario *scenarios.Scenario) (regressed *search.Result) {
 	for _, file := range s.regressions {
 		if file.Scenario.Name != scenario.Name || scenario.Expect != nil || !sameFile(file.Scenario.Path, scenario.Path) {
 			continue
@@ -161,6 +165,28 @@ func (s *suite) replay(t *testing.T, scenario *scenarios.Scenario) (regressed *s
 		}
 	}
 	return regressed
+}
+
+// playOnly plays the file that RECONSIM_REPLAY names, if it is for one of these scenarios.
+func (s *suite) playOnly(t *testing.T, all []*scenarios.Scenario) {
+	file, err := scenarios.LoadReplay(s.replay)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.regressions = []*scenarios.Replay{file}
+	for _, scenario := range all {
+		t.Run(scenario.Name, func(t *testing.T) {
+			if file.Scenario.Name != scenario.Name {
+				t.Skip("RECONSIM_REPLAY names a file of another scenario")
+			}
+			if s.breakAt > 0 {
+				job := search.JobFor(file)
+				job.BreakAt = s.breakAt
+				s.pool.Executors[0].Run(t.Context(), file.Scenario, job)
+			}
+			s.playSaved(t, file.Scenario)
+		})
+	}
 }
 
 func sameFile(a, b string) bool {

@@ -15,14 +15,18 @@ import (
 type settings struct {
 	search       search.Options
 	report, json string
-	shrink       time.Duration
-	workers      int
-	inProcess    bool
+	// replay is the one file to play, and breakAt the step for a debugger to stop at.
+	replay    string
+	breakAt   int
+	shrink    time.Duration
+	workers   int
+	inProcess bool
 }
 
 func readSettings() (settings, error) {
 	s := settings{
 		report: os.Getenv("RECONSIM_REPORT"), json: os.Getenv("RECONSIM_JSON"),
+		replay: os.Getenv("RECONSIM_REPLAY"),
 		shrink: search.ShrinkBudget, workers: runtime.GOMAXPROCS(0),
 	}
 	seed := func(text string) (*int64, error) {
@@ -33,10 +37,12 @@ func readSettings() (settings, error) {
 		fromEnvironment("RECONSIM_SEED", &s.search.Seed, seed),
 		fromEnvironment("RECONSIM_RUNS", &s.search.Runs, positive),
 		fromEnvironment("RECONSIM_WORKERS", &s.workers, positive),
+		fromEnvironment("RECONSIM_BREAK", &s.breakAt, positive),
 		fromEnvironment("RECONSIM_SHRINK", &s.shrink, time.ParseDuration),
 		fromEnvironment("RECONSIM_IN_PROCESS", &s.inProcess, strconv.ParseBool),
 		fromEnvironment("RECONSIM_SERIAL", &s.search.Serial, strconv.ParseBool),
 	)
+	s.inProcess = s.inProcess || s.breakAt > 0
 	return s, err
 }
 

@@ -81,21 +81,19 @@ func Innermost(frames []Frame) string {
 	return ""
 }
 
-// Caller returns "file.go:line" of the place that a person would say made a
-// call: the deepest frame in the file of the operator's outermost one, which
-// holds Reconcile or the webhook, or failing that in its package. The frames
-// below it belong to clients that every call passes through.
-func Caller(frames []Frame) string {
+// Caller returns "file.go:line" of the place that a person would say made a call:
+// the deepest frame in the package of the operator's outermost one, which holds
+// Reconcile or the webhook. Deeper ones belong to clients that every call passes
+// through. With ownClient, so does the deepest file within that package.
+func Caller(frames []Frame, ownClient bool) string {
 	own := slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return !f.Own() })
 	if len(own) == 0 {
 		return ""
 	}
-	entry := own[len(own)-1]
-	at := slices.IndexFunc(own, func(f Frame) bool { return f.Package() == entry.Package() })
-	if strings.Contains(path.Base(own[at].File), "client") {
-		at = slices.IndexFunc(own, func(f Frame) bool { return f.File == entry.File })
-	}
-	return own[at].String()
+	entry, client := own[len(own)-1], own[0].File
+	return own[slices.IndexFunc(own, func(f Frame) bool {
+		return f.Package() == entry.Package() && (!ownClient || f.File != client || f.File == entry.File)
+	})].String()
 }
 
 // Simulator reports whether the frame is reconsim's own.

@@ -80,7 +80,7 @@ func (r *run) takeStock() {
 	r.recorder.Update(func(t *trace.Trace) {
 		for ; l.steps < len(t.Steps); l.steps++ {
 			step := t.Steps[l.steps]
-			l.loops.follow(t, step, len(l.made))
+			l.loops.follow(t, step)
 			if step.Kind == trace.Request && (step.Call.Verb == "watch" || step.Call.Verb == "list") && (step.Error != "" || step.Fault != "") {
 				r.activity.watchTrouble = time.Now()
 			}

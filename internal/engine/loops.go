@@ -14,50 +14,50 @@ import (
 const (
 	coldVisits      = 10
 	coldDepth       = 300
-	coldDepthEach   = 5 // for each object of the user's
+	coldDepthEach   = 5 // for each object in the cluster
 	loopHeat        = 30
 	brakePerHeat    = 2 * time.Second
 	promptRetryWait = 2 * time.Second
 )
 
 type loops struct {
-	// depth[i] is the number of reconciles in the chain that led to step i.
+	// depth[i] is the number of reconciles and control plane moves in the chain that led to step i.
 	depth []int
 	// since is the first step that counts.
-	since     int
-	depthLimit int
-	visits    map[uint64]visit
+	since   int
+	objects int
+	visits  map[uint64]visit
 	// heat is the highest so far, and hottest the step that reached it.
 	heat, hottest int
 }
 
 type visit struct{ count, depth int }
 
-// restart forgets the chains so far.
-func (l *loops) restart() {
+// restart forgets the chains so far, in a cluster of so many objects.
+func (l *loops) restart(objects int) {
+	l.objects = objects
 	l.since, l.visits, l.heat = len(l.depth), nil, 0
 }
 
-func (l *loops) follow(t *trace.Trace, step *trace.Step, possessions int) {
+func (l *loops) follow(t *trace.Trace, step *trace.Step) {
 	depth := 0
 	if step.Cause >= l.since && step.Cause > 0 {
 		depth = l.depth[step.Cause]
 	}
 	switch {
-	case step.Trigger == trace.Event:
+	case step.Trigger == trace.Event, step.Role == trace.ControlPlane:
 		depth++
 	case step.Trigger == trace.Timer, step.Trigger == trace.Retry && step.At-t.Steps[step.Cause].At > promptRetryWait:
 		depth = 0
 	}
 	l.depth = append(l.depth, depth)
-	l.depthLimit = coldDepth + coldDepthEach*possessions
 }
 
 // brake returns how long watches are kept from hearing of a write that left an
 // object with this fingerprint.
 func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
 	depth := l.depth[step.Index]
-	heat := depth - l.depthLimit
+	heat := depth - coldDepth - coldDepthEach*l.objects
 	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth {
 		if l.visits == nil {
 			l.visits = map[uint64]visit{}
@@ -72,4 +72,11 @@ func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
 		l.heat, l.hottest = heat, step.Index
 	}
 	return time.Duration(heat) * brakePerHeat
+}
+
+// planeBrake is how long the control plane's moves are put off. It is longer than
+// any watch's brake, or braking would let the control plane win a race that it
+// would otherwise always lose.
+func (l *loops) planeBrake() time.Duration {
+	return time.Duration(l.heat+min(l.heat, 2)) * brakePerHeat
 }

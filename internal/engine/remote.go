@@ -90,11 +90,13 @@ func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 
 var graphQLField = regexp.MustCompile(`\{(?:\s|\\[nt])*(\w+) ?\(`)
 
+func isGraphQL(req *http.Request) bool { return strings.HasSuffix(req.URL.Path, "graphql") }
+
 // remoteCall names a request. Every GraphQL request has the same path, so it is
 // also named after the innermost field that takes arguments.
 func remoteCall(req *http.Request, body []byte) (string, *trace.Call) {
 	action := req.Method + " " + req.URL.Host + req.URL.Path
-	if strings.HasSuffix(req.URL.Path, "graphql") {
+	if isGraphQL(req) {
 		if fields := graphQLField.FindAllSubmatch(body, -1); fields != nil {
 			action += " " + string(fields[len(fields)-1][1])
 		}
@@ -121,7 +123,7 @@ func (r *run) serveRemote(req *http.Request, step *trace.Step) (answer reply, er
 	w := httptest.NewRecorder()
 	backend.handler.ServeHTTP(w, received)
 	answer = reply{code: w.Code, header: w.Header(), body: w.Body.Bytes()}
-	if answer.code >= http.StatusBadRequest {
+	if answer.code >= http.StatusBadRequest || (isGraphQL(req) && bytes.Contains(answer.body, []byte(`"errors":[{`))) {
 		answer.problem = cmp.Or(objects.Shorten(string(bytes.TrimSpace(answer.body)), 200), http.StatusText(answer.code))
 	}
 	return answer, nil

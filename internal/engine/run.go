@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -24,7 +23,7 @@ import (
 )
 
 // stepBudget is the most steps that one run may take.
-const stepBudget = 500_000
+const stepBudget = 250_000
 
 // run is the state of one run.
 type run struct {
@@ -51,6 +50,7 @@ type run struct {
 	operators []*operator
 	replicas  map[*process.Process]*replica
 	streams   []*stream // those with news
+	planned   []controlplane.Move
 	ledger    ledger
 	activity  activity
 	// outsiders counts the alongside actors that have steps left and do not await
@@ -129,6 +129,7 @@ func (r *run) idle() {
 	r.server.CatchUp()
 	r.takeStock()
 	r.offerDeliveries()
+	r.offerPlaneMoves()
 }
 
 func (r *run) setUp() error {
@@ -222,30 +223,4 @@ func (r *run) nameSuffix(prefix string) string {
 		suffix[i] = alphabet[n%uint64(len(alphabet))]
 	}
 	return string(suffix[:])
-}
-
-// workloadDelay is mostly a few seconds, and now and then half a minute.
-func (r *run) workloadDelay() time.Duration {
-	share := rand.New(rand.NewPCG(r.draw("workload"), 0)).Float64()
-	return 100*time.Millisecond + time.Duration(share*share*share*float64(30*time.Second))
-}
-
-func (r *run) schedulePlane(move controlplane.Move) {
-	step := &trace.Step{Kind: trace.Act, Role: trace.ControlPlane, Actor: move.Actor, Action: move.Action}
-	if !move.Retry {
-		step.Cause = r.recorder.Latest().Index
-	} else {
-		r.expectRetry(move.Delay)
-	}
-	r.scheduler.OfferAfter(&scheduler.Move{
-		Actor: move.Actor, Action: move.Action, Class: scheduler.Task, Background: move.Retry,
-		Release: func(scheduler.Strike) {
-			r.recorder.Add(step, nil)
-			go func() {
-				if err := move.Do(withOrigin(r.ctx, origin{step: step, background: move.Retry})); err != nil && r.ctx.Err() == nil {
-					step.Error = err.Error()
-				}
-			}()
-		},
-	}, move.Delay)
 }

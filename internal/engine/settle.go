@@ -232,7 +232,7 @@ func (a *actor) wait(w wish) trace.SettleEnd {
 	waiter.patient = w.patient || r.plan.Patience == Throughout
 	if !a.outsider {
 		r.mu.Lock()
-		r.ledger.loops.restart()
+		r.ledger.loops.restart(len(r.ledger.alive))
 		r.mu.Unlock()
 	}
 	r.scheduler.Await(waiter.over)

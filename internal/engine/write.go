@@ -20,8 +20,8 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconsim/reconsim/internal/apiserver"
-	"github.com/reconsim/reconsim/internal/objects"
 	"github.com/reconsim/reconsim/internal/network"
+	"github.com/reconsim/reconsim/internal/objects"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -249,4 +249,3 @@ func (a *actor) callRemote(step scenarios.Step) error {
 	}
 	return err
 }
-

@@ -78,16 +78,16 @@ func notes(w io.Writer, r *search.Result) {
 // Finding writes what broke and the story of how.
 func Finding(w io.Writer, f *search.Finding) {
 	v := f.Violation
-	fmt.Fprintf(w, "\n%s", wrap(v.Property+": "+v.Message, "  ", "    "))
+	fmt.Fprintf(w, "\n  %s\n", headline(v.Property+": "+v.Message))
 	for _, line := range v.Details {
-		fmt.Fprint(w, wrap(line, "    - ", "      "))
+		fmt.Fprintf(w, "    - %s\n", plain(line))
 	}
 	if f.Replay.Shrunk && len(f.Replay.Departures) == 0 {
 		fmt.Fprintln(w, "\n  It needs no fault and no unusual order.")
 	} else if f.Replay.Shrunk {
 		fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
 		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), storyLines/2)] {
-			fmt.Fprint(w, wrap(d.String(), "    - ", "      "))
+			fmt.Fprintf(w, "    - %s\n", plain(d.String()))
 		}
 		if more := len(f.Replay.Departures) - storyLines/2; more > 0 {
 			fmt.Fprintf(w, "    - and %d more\n", more)
@@ -101,7 +101,7 @@ func Finding(w io.Writer, f *search.Finding) {
 	if flaky := f.Flaky; flaky != nil {
 		fmt.Fprintf(w, "\n  The operator is not deterministic: the violation came back in %d of %d runs of this seed.\n", flaky.Repeats, flaky.Tries)
 		if flaky.Divergence != "" {
-			fmt.Fprint(w, wrap("Two of them first part "+flaky.Divergence+".", "  ", "  "))
+			fmt.Fprintf(w, "  Two of them first part %s.\n", plain(flaky.Divergence))
 		}
 	}
 }
@@ -135,7 +135,7 @@ func Replayed(w io.Writer, r *search.Replayed) {
 		fmt.Fprintf(w, "FAIL  %s: %s now holds, but another property breaks\n", path, r.File.Violation.Violation)
 	}
 	for _, d := range r.Stale {
-		fmt.Fprint(w, wrap("no longer applies: "+d.String(), "  ", "    "))
+		fmt.Fprintf(w, "  no longer applies: %s\n", plain(d.String()))
 	}
 	if r.Finding != nil {
 		Finding(w, r.Finding)
@@ -154,15 +154,13 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// wrap starts a new line at each clause of a long text. It never breaks within
-// one, so that an operator's error can be searched for in the output.
-func wrap(text, first, rest string) string {
-	text = plain(text)
-	if len(text) > 100 {
-		text = strings.Replace(text, "; ", ";\n"+rest, 1)
-		text = strings.Replace(text, "was refused: ", "was refused:\n"+rest, 1)
+// headline starts a new line at the main clauses of a long message. It never breaks
+// within one, so that an operator's error can be searched for in the output.
+func headline(text string) string {
+	if text = plain(text); len(text) <= 100 {
+		return text
 	}
-	return first + text + "\n"
+	return strings.Replace(strings.Replace(text, "; ", ";\n    ", 1), "was refused: ", "was refused:\n    ", 1)
 }
 
 var harmless = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

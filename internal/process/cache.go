@@ -95,6 +95,21 @@ type orderedCache struct {
 	scheme  *runtime.Scheme
 }
 
+// GetInformer remembers why a kind cannot be watched. The manager only logs that,
+// and later exits with a timeout that does not say.
+func (c *orderedCache) GetInformer(ctx context.Context, obj client.Object, opts ...cache.InformerGetOption) (cache.Informer, error) {
+	informer, err := c.Cache.GetInformer(ctx, obj, opts...)
+	if ctx.Err() == nil {
+		p, kind := c.process, c.ref(obj, client.ObjectKey{}).Kind
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if delete(p.unwatchable, kind); err != nil {
+			p.unwatchable[kind] = err.Error()
+		}
+	}
+	return informer, err
+}
+
 func (c *orderedCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	err := c.Cache.Get(ctx, key, obj, opts...)
 	if step := c.process.Task().Step; step != nil {

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,18 +74,20 @@ type Process struct {
 
 	webhooks *webhookServer
 
-	mu        sync.Mutex
-	elected   <-chan struct{}
-	resync    time.Duration
-	queues    []*queue
-	running   int // reconciles in progress
-	busy      int // those of them that are not background work
-	serialEnd time.Time
+	mu      sync.Mutex
+	elected <-chan struct{}
+	resync  time.Duration
+	// unwatchable says, by kind, why there is no informer for it.
+	unwatchable map[string]string
+	queues      []*queue
+	running     int // reconciles in progress
+	busy        int // those of them that are not background work
+	serialEnd   time.Time
 }
 
 // Start starts a process on a goroutine of its own.
 func Start(cfg Config) *Process {
-	p := &Process{cfg: cfg, started: time.Now(), webhooks: newWebhookServer()}
+	p := &Process{cfg: cfg, started: time.Now(), webhooks: newWebhookServer(), unwatchable: map[string]string{}}
 	p.root = &Task{Process: p, Actor: cfg.Actor}
 	p.life, p.die = context.WithCancel(context.Background())
 	ctx, terminate := context.WithCancel(p.life)
@@ -115,10 +119,15 @@ func (p *Process) main(ctx context.Context) error {
 	if err := p.cfg.Spec.Setup(ctx, &manager{Manager: inner, process: p}); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	if err := inner.Start(ctx); err != nil {
-		return err
+	if err = inner.Start(ctx); err == nil {
+		return errors.New("the manager stopped")
 	}
-	return errors.New("the manager stopped")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, cause := range slices.Sorted(maps.Values(p.unwatchable)) {
+		err = fmt.Errorf("%w; %s", err, cause)
+	}
+	return err
 }
 
 // options returns the operator's own options, less whatever would touch the machine.

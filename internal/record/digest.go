@@ -10,8 +10,11 @@ import (
 // the host's name.
 func StepDigest(s *trace.Step) uint64 {
 	sum := uint64(s.At)
-	for _, text := range []string{s.Actor, s.Action, s.Fault, s.Error} {
+	for _, text := range []string{s.Actor, s.Action, s.Fault} {
 		sum = objects.Mix(sum, objects.Hash(text))
+	}
+	if s.Kind != trace.Exit { // Of controllers that fail at one instant, a manager reports any one.
+		sum = objects.Mix(sum, objects.Hash(s.Error))
 	}
 	if s.Call != nil {
 		sum = objects.Mix(sum, uint64(s.Call.Code))

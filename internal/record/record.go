@@ -2,6 +2,7 @@
 package record
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -55,7 +56,7 @@ func (r *Recorder) Add(step *trace.Step, stack callsite.Stack) *trace.Step {
 		r.stacks[step] = stack
 	}
 	if r.Journal != nil {
-		step.Site = callsite.Caller(stack.Frames())
+		step.Site = callsite.Caller(stack.Frames(), step.Kind == trace.Remote)
 		r.Journal(step)
 	}
 	return step
@@ -131,7 +132,7 @@ func (r *Recorder) Log(step *trace.Step, line string) {
 	if step == nil {
 		step = r.latest
 	}
-	if len(step.Logs) < maxLogs {
+	if len(step.Logs) < maxLogs && !slices.Contains(step.Logs, line) {
 		step.Logs = append(step.Logs, line)
 	}
 }
@@ -142,7 +143,7 @@ func (r *Recorder) Trace() *trace.Trace { return r.trace }
 // ResolveSites fills in the Site of each call.
 func (r *Recorder) ResolveSites() {
 	for step, stack := range r.stacks {
-		step.Site = callsite.Caller(stack.Frames())
+		step.Site = callsite.Caller(stack.Frames(), step.Kind == trace.Remote)
 	}
 	clear(r.stacks)
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -38,6 +39,7 @@ func isSecret(ref trace.Ref) bool { return ref.Group == "" && ref.Kind == "Secre
 func collect(t *trace.Trace) *secrets {
 	s := &secrets{placeholders: map[string]string{}, copies: map[*unstructured.Unstructured]*unstructured.Unstructured{}}
 	spellings := map[string]string{}
+	public := sync.OnceValue(func() string { return names(t) })
 	for _, c := range t.Changes {
 		if c.New == nil || !isSecret(trace.RefOf(c.New)) {
 			continue
@@ -53,7 +55,7 @@ func collect(t *trace.Trace) *secrets {
 			plain := strings.TrimSpace(string(value))
 			escaped, _ := json.Marshal(plain) // A string always encodes.
 			for _, spelling := range []string{encoded, plain, string(escaped[1 : len(escaped)-1]), url.QueryEscape(plain)} {
-				if len(plain) >= shortest {
+				if len(plain) >= shortest && !strings.Contains(public(), spelling) {
 					spellings[spelling] = s.placeholders[encoded]
 				}
 			}
@@ -65,6 +67,17 @@ func collect(t *trace.Trace) *secrets {
 	}
 	s.replacer = strings.NewReplacer(pairs...)
 	return s
+}
+
+// names returns the names in a run, which a report cannot do without. A value that
+// is part of one, such as a user named after its namespace, is no secret there.
+func names(t *trace.Trace) string {
+	var all strings.Builder
+	for _, c := range t.Changes {
+		o := c.Object()
+		fmt.Fprintln(&all, o.GetAPIVersion(), trace.RefOf(o), o.GetFinalizers())
+	}
+	return all.String()
 }
 
 // Violations returns a run's violations without the values of its Secrets.

@@ -51,7 +51,7 @@ func (r *Runner) baselines(serial bool) (*baselines, error) {
 		return nil, err
 	}
 	b.slow, b.own = played.Late, b.compareWith(steps)
-	reference := usable(played)
+	reference := b.usable(played, steps)
 	b.own.reference = func() *properties.Baseline { return reference }
 	r.known[at] = b
 	return b, nil
@@ -60,7 +60,7 @@ func (r *Runner) baselines(serial bool) (*baselines, error) {
 func (b *baselines) compareWith(steps []scenarios.Step) *comparison {
 	plain := func(seed int64) func() *properties.Baseline {
 		return sync.OnceValue(func() *properties.Baseline {
-			return usable(b.play(&b.runner.subject.Subject, b.runner.withSteps(steps), seed))
+			return b.usable(b.play(&b.runner.subject.Subject, b.runner.withSteps(steps), seed), steps)
 		})
 	}
 	return &comparison{steps, plain(ReferenceSeed), plain(variantSeed)}
@@ -78,15 +78,19 @@ func (b *baselines) play(subject *engine.Subject, scenario *scenarios.Scenario, 
 	return played
 }
 
-// usable returns a plain run as a baseline, unless it went wrong before teardown.
-func usable(played *engine.Played) *properties.Baseline {
+// usable returns a plain run as a baseline, unless it went wrong before teardown
+// and so is no yardstick.
+func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *properties.Baseline {
 	if played == nil || !played.Trace.Complete {
 		return nil
 	}
 	t := played.Trace
-	if slices.ContainsFunc(t.Settles, func(s trace.Settle) bool { return s.To <= t.Outcome && s.End != trace.Quiet }) ||
-		slices.ContainsFunc(t.Failures, func(f trace.Failure) bool { return f.Step <= t.Outcome }) {
-		return nil
+	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
+	for _, property := range properties.Builtin() {
+		early := func(v trace.Violation) bool { return t.Steps[v.Step].Phase != trace.Teardown }
+		if property.Name != "terminates" && property.Name != "no-leaks" && slices.ContainsFunc(property.Check(run), early) {
+			return nil
+		}
 	}
 	return properties.NewBaseline(t)
 }

@@ -20,8 +20,8 @@ const (
 	// Goroutines that outlive their run are never freed, so a worker that has
 	// gathered this many makes way for a fresh one.
 	maxGoroutines = 2000
-	// gcPercent trades memory for speed: little outlives a run, so the heap is small.
-	gcPercent = 400
+	// GCPercent trades memory for speed: little outlives a run, so the heap is small.
+	GCPercent = 400
 )
 
 // Serve answers the supervisor's requests until it hangs up.
@@ -30,7 +30,7 @@ func Serve(subject *runner.Subject) error {
 	signal.Ignore(os.Interrupt)
 	network.Seal()
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		debug.SetGCPercent(GCPercent)
 	}
 	requests, failure := make(chan request), make(chan error, 1)
 	go read(requests, failure)

@@ -1,0 +1,66 @@
+package bench
+
+import (
+	"os"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"testing"
+
+	"github.com/reconsim/reconsim/internal/cputime"
+	"github.com/reconsim/reconsim/internal/engine"
+	"github.com/reconsim/reconsim/internal/process"
+	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim"
+)
+
+func subjectOf(h sim.Harness) *runner.Subject {
+	subject := &runner.Subject{}
+	for _, o := range h.Operators {
+		subject.Operators = append(subject.Operators, process.Spec(o))
+	}
+	for _, r := range h.Remotes {
+		subject.Remotes = append(subject.Remotes, engine.Remote(r))
+	}
+	return subject
+}
+
+// simulate runs one seed in each iteration, as a worker does, with every property on.
+func simulate(b *testing.B, h sim.Harness, scenario *scenarios.Scenario) {
+	b.Helper()
+	defer debug.SetGCPercent(debug.SetGCPercent(worker.GCPercent))
+	r := runner.New(subjectOf(h), scenario)
+	run := func(seed int64) int {
+		o := r.Run(runner.Seeded(scenario, seed, false))
+		if o.Failed() || o.NoVerdict != "" || o.Invalid != nil {
+			b.Fatalf("seed %d: %v %s %v", seed, o.Broken(), o.NoVerdict, o.Invalid)
+		}
+		return o.Steps
+	}
+	run(runner.ReferenceSeed) // A worker does this once for thousands of seeds.
+	b.ReportAllocs()
+	steps, seed, before := 0, int64(0), cputime.Used()
+	for b.Loop() {
+		seed++
+		steps += run(seed)
+	}
+	used := (cputime.Used() - before).Seconds()
+	b.ReportMetric(used*1e9/float64(b.N), "cpu-ns/op")
+	b.ReportMetric(float64(b.N)/used, "runs/cpu-s")
+	b.ReportMetric(float64(steps)/used, "steps/cpu-s")
+	reportPeak(b)
+}
+
+var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// reportPeak reports the most memory that the process has held so far, where the
+// system says.
+func reportPeak(b *testing.B) {
+	status, _ := os.ReadFile("/proc/self/status") // Only Linux has it.
+	if match := highWater.FindSubmatch(status); match != nil {
+		kB, _ := strconv.ParseFloat(string(match[1]), 64) // The pattern allows only digits.
+		b.ReportMetric(kB/1024, "peak-MiB")
+	}
+}

@@ -1,0 +1,40 @@
+package bench
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/internal/reference"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim"
+)
+
+func widgets(r *fixture.Reconciler) sim.Harness {
+	return sim.Harness{Operators: []sim.Operator{{Name: "widgets", Scheme: fixture.Scheme, Setup: r.Setup}}}
+}
+
+func BenchmarkWebhookDenialFixed(b *testing.B) {
+	loaded, err := scenarios.Load("webhook-denial/fixed")
+	if err != nil {
+		b.Fatal(err)
+	}
+	simulate(b, reference.Harness(), loaded[0])
+}
+
+func BenchmarkQuietDay(b *testing.B) {
+	simulate(b, widgets(&fixture.Reconciler{}), fixture.Scenario(b, "faults: none\nsteps:"+fixture.Apply("a", "1")+"\n  - wait: 24h"))
+}
+
+func BenchmarkObjects(b *testing.B) {
+	for _, count := range []int{100, 1000} {
+		b.Run(fmt.Sprintf("count=%d", count), func(b *testing.B) {
+			var steps strings.Builder
+			for i := range count {
+				steps.WriteString(fixture.Apply(fmt.Sprint("w", i), "1"))
+			}
+			simulate(b, widgets(&fixture.Reconciler{}), fixture.Scenario(b, "faults: none\nsteps:"+steps.String()))
+		})
+	}
+}
