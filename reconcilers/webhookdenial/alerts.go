@@ -131,5 +131,5 @@ func (a alerts) saveCondition(ctx context.Context, policyID string, condition re
 }
 
 func (a alerts) deleteCondition(ctx context.Context, id int64) error {
-	return a.rest.Delete(ctx, fmt.Sprintf("/v2/alerts_conditions/%d.json", id))
+	return a.rest.Do(ctx, http.MethodDelete, fmt.Sprintf("/v2/alerts_conditions/%d.json", id), nil, nil)
 }

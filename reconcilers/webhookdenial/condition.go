@@ -2,6 +2,7 @@ package webhookdenial
 
 import (
 	"context"
+	"errors"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,14 +66,19 @@ func (r *conditionReconciler) sync(ctx context.Context, c *AlertsAPMCondition) e
 	return r.Update(ctx, c)
 }
 
-// deleteRemote goes by name, since a crash may have come before the ID was saved.
 func (r *conditionReconciler) deleteRemote(ctx context.Context, c *AlertsAPMCondition) error {
 	if c.Status.PolicyID == "" {
 		return nil
 	}
-	remote, err := r.alerts.findCondition(ctx, c.Status.PolicyID, c.Spec.Name)
-	if err != nil || remote.ID == 0 {
-		return kit.IgnoreNotFound(err)
+	if id := c.Status.ConditionID; id != 0 {
+		if err := r.alerts.deleteCondition(ctx, id); !errors.Is(err, kit.ErrNotFound) {
+			return err
+		}
 	}
-	return r.alerts.deleteCondition(ctx, remote.ID)
+	// A crash may have come between a create and the saving of its ID.
+	remote, err := r.alerts.findCondition(ctx, c.Status.PolicyID, c.Spec.Name)
+	if err == nil && remote.ID != 0 {
+		err = r.alerts.deleteCondition(ctx, remote.ID)
+	}
+	return kit.IgnoreNotFound(err)
 }

@@ -9,7 +9,7 @@ metadata:
   namespace: shop
   name: cloud
 stringData:
-  key: example
+  key: not-a-real-key
 ---
 apiVersion: example.com/v1
 kind: Database
