@@ -30,6 +30,10 @@ import (
 // AssetsVariable names the folder that holds the binaries.
 const AssetsVariable = "KUBEBUILDER_ASSETS"
 
+// Probe is the name of the ConfigMap in kube-system that shows, by being collected,
+// that the garbage collector has started.
+const Probe = "reconsim-collector-probe"
+
 const startTimeout = 2 * time.Minute
 
 var binaries = []string{"etcd", "kube-apiserver", "kube-controller-manager"}
@@ -59,6 +63,8 @@ type Options struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// NoControllers leaves kube-controller-manager off, as plain envtest does.
 	NoControllers bool
+	// ServerFlags are further flags of kube-apiserver, by their names without dashes.
+	ServerFlags map[string]string
 	// Log receives the output of the processes. The default discards it.
 	Log io.Writer
 }
@@ -69,6 +75,8 @@ type Cluster struct {
 	Config *rest.Config
 	// Kubeconfig is the path of a file with the same credentials. Stop removes it.
 	Kubeconfig string
+	// Etcd is the URL of the server's storage.
+	Etcd string
 
 	env         *envtest.Environment
 	dir         string
@@ -91,8 +99,11 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	for _, crd := range opts.CRDs {
 		c.env.CRDs = append(c.env.CRDs, crd.DeepCopy())
 	}
+	for name, value := range opts.ServerFlags {
+		c.env.ControlPlane.APIServer.Configure().Set(name, value)
+	}
 	c.stop = sync.OnceValue(c.shutDown)
-	if err := c.start(ctx, assets, opts); err != nil {
+	if err := c.start(ctx, opts); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
@@ -142,7 +153,7 @@ func environment(assets string, log io.Writer) *envtest.Environment {
 	}
 }
 
-func (c *Cluster) start(ctx context.Context, assets string, opts Options) (err error) {
+func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
 	if c.dir, err = os.MkdirTemp("", "reconsim-cluster-"); err != nil {
 		return err
 	}
@@ -152,6 +163,7 @@ func (c *Cluster) start(ctx context.Context, assets string, opts Options) (err e
 	}
 	c.Config = rest.CopyConfig(config)
 	c.Config.QPS = -1
+	c.Etcd = c.env.ControlPlane.Etcd.URL.String()
 	c.Kubeconfig = filepath.Join(c.dir, "kubeconfig")
 	if err := os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600); err != nil {
 		return err
@@ -159,10 +171,17 @@ func (c *Cluster) start(ctx context.Context, assets string, opts Options) (err e
 	if opts.NoControllers {
 		return ctx.Err()
 	}
-	cmd := exec.Command(filepath.Join(assets, "kube-controller-manager"),
-		"--kubeconfig="+c.Kubeconfig, "--controllers=garbagecollector,namespace", "--leader-elect=false",
+	return c.StartControllers(ctx, c.Kubeconfig)
+}
+
+// StartControllers starts kube-controller-manager, for a cluster that was started
+// with NoControllers, and returns once the garbage collector is at work. The
+// kubeconfig may name a proxy of the API server.
+func (c *Cluster) StartControllers(ctx context.Context, kubeconfig string) error {
+	cmd := exec.Command(filepath.Join(c.env.BinaryAssetsDirectory, "kube-controller-manager"),
+		"--kubeconfig="+kubeconfig, "--controllers=garbagecollector,namespace", "--leader-elect=false",
 		"--secure-port=0", "--bind-address=127.0.0.1", "--kube-api-qps=500", "--kube-api-burst=1000")
-	cmd.Stdout, cmd.Stderr = opts.Log, opts.Log
+	cmd.Stdout, cmd.Stderr = c.env.ControlPlane.APIServer.Out, c.env.ControlPlane.APIServer.Err
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting kube-controller-manager: %w", err)
 	}
@@ -185,7 +204,7 @@ func (c *Cluster) awaitCollector(ctx context.Context) error {
 	}
 	maps := client.ConfigMaps(metav1.NamespaceSystem)
 	bait := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-		Name:            "reconsim-collector-probe",
+		Name:            Probe,
 		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "absent", UID: uuid.NewUUID()}},
 	}}
 	planted := false
