@@ -3,6 +3,7 @@ package artifact
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ func WriteReplay(dir string, f *search.Finding) (string, error) {
 // WritePage writes a finding's HTML timeline into a folder and returns its path.
 func WritePage(dir string, f *search.Finding) (path string, err error) {
 	var page bytes.Buffer
-	if err := report.Page(&page, f); err != nil {
+	if err := report.Page(&page, f, cmp.Or(f.Replay.Path, filepath.Join(dir, Stem(f)+".yaml"))); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {

@@ -1,14 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconsim/reconsim/internal/artifact"
 	"github.com/reconsim/reconsim/internal/explain"
+	"github.com/reconsim/reconsim/internal/report"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -74,33 +76,40 @@ func swapOperator(s *scenarios.Scenario, swap string) error {
 
 type replayFlags struct {
 	replayFile
-	json, quiet bool
-	until       int
-	report      string
+	json, quiet, mermaid bool
+	until, report        string
 }
 
 func replayCommand() *cobra.Command {
 	var f replayFlags
 	cmd := &cobra.Command{
-		Use:     "replay FILE",
-		Short:   "Play a saved failure, step by step",
-		Long:    "Play a saved failure and print its steps. The exit status is 1 if it fails again.",
-		Example: "  reconsim replay testdata/reconsim/widgets-terminates-3fa2c1.yaml --pkg .",
-		Args:    cobra.ExactArgs(1),
-		RunE:    f.run,
+		Use:   "replay FILE",
+		Short: "Play a saved failure, step by step",
+		Long:  "Play a saved failure and print its steps. The exit status is 1 if it fails again.",
+		Example: "  reconsim replay testdata/reconsim/widgets-terminates-3fa2c1.yaml --pkg .\n" +
+			"  reconsim replay testdata/reconsim/widgets-terminates-3fa2c1.yaml --pkg . --until 40",
+		Args: cobra.ExactArgs(1),
+		RunE: f.run,
 	}
 	f.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one line of JSON")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only the verdict and its explanation")
-	flags.IntVar(&f.until, "until", math.MaxInt, "stop at this `step`; with --in-process, first call the breakpoint function engine.Stopped")
-	flags.Lookup("until").DefValue = "0"
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out the list of steps")
+	flags.StringVar(&f.until, "until", "", "print the run up to this `step` (a number, or last) and the objects then, with no verdict;\n"+
+		"with --in-process, call engine.Breakpoint at that step")
 	flags.StringVar(&f.report, "report", "", "write the run's HTML timeline to this `folder`")
-	cmd.MarkFlagsMutuallyExclusive("json", "until")
+	flags.BoolVar(&f.mermaid, "mermaid", false, "also print the run as a Mermaid sequence diagram")
+	cmd.MarkFlagsMutuallyExclusive("json", "mermaid")
+	for _, whole := range []string{"json", "report", "mermaid"} {
+		cmd.MarkFlagsMutuallyExclusive("until", whole)
+	}
 	return cmd
 }
 
 func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("until") {
+		return f.runUntil(cmd, args[0])
+	}
 	defer f.close()
 	file, pool, err := f.load(cmd, args[0])
 	if err != nil {
@@ -108,17 +117,25 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	out := cmd.OutOrStdout()
 	replayed := pool.Replay(cmd.Context(), file)
+	// A run that passes is worth drawing too: it shows what a fix changed.
+	drawn := cmp.Or(replayed.Finding, &search.Finding{Outcome: replayed.Outcome, Replay: file})
+	if f.report != "" && replayed.Finding != nil && replayed.Nearby > 0 {
+		err = artifact.Save(f.report, replayed.Result) // It is another run than the file's.
+	} else if f.report != "" {
+		replayed.Report, err = artifact.WritePage(f.report, drawn)
+	}
 	if f.json {
-		_, err = out.Write(replayed.JSON())
-	} else {
-		if t := replayed.Outcome.Trace; t != nil && !f.quiet {
-			explain.Steps(out, t, f.until)
-			fmt.Fprintln(out)
-		}
-		explain.Replayed(out, replayed)
+		_, printErr := out.Write(replayed.JSON())
+		return cmp.Or(err, printErr, error(statusOf(replayed.Result)))
 	}
-	if err != nil {
-		return err
+	if t := replayed.Outcome.Trace; t != nil && !f.quiet {
+		explain.Steps(out, t, t.Last())
+		fmt.Fprintln(out)
 	}
-	return statusOf(replayed.Result)
+	explain.Replayed(out, replayed)
+	if f.mermaid {
+		fmt.Fprintln(out)
+		err = cmp.Or(err, report.Mermaid(out, drawn))
+	}
+	return cmp.Or(err, error(statusOf(replayed.Result)))
 }

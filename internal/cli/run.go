@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/artifact"
 	"github.com/reconsim/reconsim/internal/explain"
+	"github.com/reconsim/reconsim/internal/report"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -21,6 +22,7 @@ type runFlags struct {
 	seed    int64
 	json    bool
 	verbose bool
+	mermaid bool
 	report  string
 	shrink  time.Duration
 }
@@ -45,7 +47,9 @@ func runCommand() *cobra.Command {
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every step of the failing run, or of the last one")
 	flags.StringVar(&f.report, "report", "", "write each finding's replay file and HTML timeline to this `folder`")
 	flags.DurationVar(&f.shrink, "shrink", search.ShrinkBudget, "time allowed for shrinking a failure; 0 shows the run as it was")
+	flags.BoolVar(&f.mermaid, "mermaid", false, "also print each finding as a Mermaid sequence diagram")
 	cmd.MarkFlagsMutuallyExclusive("json", "verbose")
+	cmd.MarkFlagsMutuallyExclusive("json", "mermaid")
 	return cmd
 }
 
@@ -97,6 +101,9 @@ func (f *runFlags) runOne(cmd *cobra.Command, t task) (*search.Result, error) {
 		f.printSteps(cmd, t, result)
 	}
 	explain.Result(out, result, f.repeat(result))
+	if f.mermaid && result.Finding != nil {
+		err = cmp.Or(err, report.Mermaid(out, result.Finding))
+	}
 	return result, err
 }
 
