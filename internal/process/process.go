@@ -149,6 +149,9 @@ func (p *Process) options() ctrl.Options {
 	if o.LeaderElectionID == "" {
 		o.LeaderElectionID = p.cfg.Spec.Name
 	}
+	if o.MapperProvider == nil {
+		o.MapperProvider = newMapper
+	}
 	p.orderCache(&o)
 	return o
 }
