@@ -8,30 +8,16 @@ import (
 	"testing"
 
 	"github.com/reconsim/reconsim/internal/cputime"
-	"github.com/reconsim/reconsim/internal/engine"
-	"github.com/reconsim/reconsim/internal/process"
 	"github.com/reconsim/reconsim/internal/runner"
 	"github.com/reconsim/reconsim/internal/worker"
 	"github.com/reconsim/reconsim/scenarios"
-	"github.com/reconsim/reconsim/sim"
 )
 
-func subjectOf(h sim.Harness) *runner.Subject {
-	subject := &runner.Subject{}
-	for _, o := range h.Operators {
-		subject.Operators = append(subject.Operators, process.Spec(o))
-	}
-	for _, r := range h.Remotes {
-		subject.Remotes = append(subject.Remotes, engine.Remote(r))
-	}
-	return subject
-}
-
 // simulate runs one seed in each iteration, as a worker does, with every property on.
-func simulate(b *testing.B, h sim.Harness, scenario *scenarios.Scenario) {
+func simulate(b *testing.B, subject *runner.Subject, scenario *scenarios.Scenario) {
 	b.Helper()
 	defer debug.SetGCPercent(debug.SetGCPercent(worker.GCPercent))
-	r := runner.New(subjectOf(h), scenario)
+	r := runner.New(subject, scenario)
 	run := func(seed int64) int {
 		o := r.Run(runner.Seeded(scenario, seed, false))
 		if o.Failed() || o.NoVerdict != "" || o.Invalid != nil {

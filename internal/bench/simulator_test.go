@@ -5,14 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reconsim/reconsim/internal/engine"
 	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/internal/process"
 	"github.com/reconsim/reconsim/internal/reference"
+	"github.com/reconsim/reconsim/internal/runner"
 	"github.com/reconsim/reconsim/scenarios"
-	"github.com/reconsim/reconsim/sim"
 )
 
-func widgets(r *fixture.Reconciler) sim.Harness {
-	return sim.Harness{Operators: []sim.Operator{{Name: "widgets", Scheme: fixture.Scheme, Setup: r.Setup}}}
+func widgets(r *fixture.Reconciler) *runner.Subject {
+	return &runner.Subject{Subject: engine.Subject{Operators: []process.Spec{{Name: "widgets", Scheme: fixture.Scheme, Setup: r.Setup}}}}
 }
 
 func BenchmarkWebhookDenialFixed(b *testing.B) {
@@ -20,7 +22,7 @@ func BenchmarkWebhookDenialFixed(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	simulate(b, reference.Harness(), loaded[0])
+	simulate(b, reference.Subject(), loaded[0])
 }
 
 func BenchmarkQuietDay(b *testing.B) {

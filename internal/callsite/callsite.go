@@ -69,7 +69,8 @@ func (f Frame) Own() bool {
 	if strings.HasSuffix(f.File, "_test.go") {
 		return true
 	}
-	standard := path.Dir(f.File) == standardRoot+pkg || strings.HasPrefix(f.File, standardRoot+"runtime/")
+	// With -trimpath the root is empty, and only its folder tells a standard file.
+	standard := strings.HasPrefix(f.File, standardRoot) && (standardRoot != "" || !strings.Contains(strings.Split(f.File, "/")[0], "."))
 	return !standard && !slices.ContainsFunc(frameworks, func(prefix string) bool { return strings.HasPrefix(pkg, prefix) })
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconsim/reconsim/internal/reference"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/internal/worker"
 )
@@ -52,7 +53,7 @@ func statusOf(r *search.Result) status {
 func Main(args []string, stdout, stderr io.Writer) int {
 	var err error
 	if os.Getenv(worker.Variable) != "" {
-		err = worker.Serve(referenceSubject())
+		err = worker.Serve(reference.Subject())
 	} else {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

@@ -13,25 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/engine"
-	"github.com/reconsim/reconsim/internal/process"
 	"github.com/reconsim/reconsim/internal/reference"
-	"github.com/reconsim/reconsim/internal/runner"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/internal/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
-
-func referenceSubject() *runner.Subject {
-	harness, subject := reference.Harness(), &runner.Subject{}
-	for _, o := range harness.Operators {
-		subject.Operators = append(subject.Operators, process.Spec(o))
-	}
-	for _, r := range harness.Remotes {
-		subject.Remotes = append(subject.Remotes, engine.Remote(r))
-	}
-	return subject
-}
 
 // target is the code that a command drives: the reference operators, or the
 // harnesses of the user's test package.
@@ -89,7 +75,7 @@ func (t *target) open(ctx context.Context) error {
 		return t.openPackage(ctx)
 	}
 	if t.inProcess {
-		return t.add(nil)(search.InProcess(referenceSubject()))
+		return t.add(nil)(search.InProcess(reference.Subject()))
 	}
 	self, err := os.Executable()
 	if err != nil {

@@ -36,8 +36,8 @@ type comparison struct {
 	reference, variant func() *properties.Baseline
 }
 
-func (r *Runner) baselines(serial bool) (*baselines, error) {
-	at := 0
+func (r *Runner) baselines(job Job) (*baselines, error) {
+	at, serial := 0, job.Serial
 	if serial {
 		at = 1
 	}
@@ -46,7 +46,8 @@ func (r *Runner) baselines(serial bool) (*baselines, error) {
 	}
 	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}}
 	steps := StepsOf(r.scenario, Job{})
-	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout})
+	plan := engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout, Journal: job.Journal}
+	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), plan)
 	if err != nil {
 		return nil, err
 	}

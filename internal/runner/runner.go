@@ -70,7 +70,7 @@ func (r *Runner) Run(job Job) Outcome {
 	if job.Check || r.invalid != nil {
 		return failed(errors.Join(r.invalid, engine.Check(&r.subject.Subject, r.scenario, job.Schemas)))
 	}
-	known, err := r.baselines(job.Serial)
+	known, err := r.baselines(job)
 	if err != nil {
 		return failed(err)
 	}

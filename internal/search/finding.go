@@ -67,7 +67,8 @@ func Investigate(ctx context.Context, executor Executor, scenario *scenarios.Sce
 		Scenario: &played, Seed: job.Seed, Serial: job.Serial, Shrunk: job.Directed, Departures: job.Departures,
 		Violation: scenarios.Expectation{Violation: target.Property, Message: f.Violation.Message},
 	}
-	if budget > 0 && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {
+	// A run that kills its worker leaves no departures to start from.
+	if budget > 0 && !f.Outcome.Died && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {
 		f.shrink(ctx, executor, scenario, budget, run)
 	}
 	return f

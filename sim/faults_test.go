@@ -1,0 +1,182 @@
+package sim_test
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	clienttesting "k8s.io/client-go/testing"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+const guard = `  - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: guard}, webhooks: [{name: guard.example.com,
+     admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {namespace: default, name: guard, path: /guard}},
+     rules: [{apiGroups: [example.com], apiVersions: [v1], resources: [widgets], operations: [CREATE, UPDATE]}]}]}
+`
+
+// guarded has a webhook that refuses the name "forbidden", and a thing in the cloud.
+func guarded() sim.Harness {
+	return operator(func(ctx context.Context, mgr ctrl.Manager) error {
+		mgr.GetWebhookServer().Register("/guard", &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, req admission.Request) admission.Response {
+			return admission.ValidationResponse(req.Name != "forbidden", "that name is taken")
+		})})
+		return (&fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: thing(http.MethodDelete)}).Setup(ctx, mgr)
+	})
+}
+
+// scripted returns a run with one scripted departure, and the step that a fault struck.
+func scripted(h sim.Harness, before, departure, steps string) (*trace.Trace, *trace.Step) {
+	GinkgoHelper()
+	t := passes(checkWith(h, before+noFaults+"script: ["+departure+"]\n"+steps, sim.Options{Seed: 1, Runs: 1})).Trace()
+	struck := stepsWhere(t, func(s *trace.Step) bool { return s.Fault != "" })
+	Expect(struck).To(HaveLen(1))
+	return t, struck[0]
+}
+
+func changed(t *trace.Trace, step *trace.Step) bool {
+	for _, c := range t.Changes {
+		if c.Step == step.Index {
+			return true
+		}
+	}
+	return len(step.Made) > 0
+}
+
+var _ = Describe("faults", func() {
+	for _, fault := range scenarios.AllFaults() {
+		It("draws "+string(fault)+" and nothing else when told so, and a correct operator survives it", func() {
+			struck := 0
+			for seed := range int64(25) {
+				r := passes(checkWith(guarded(), guard+cloud+"faults: ["+string(fault)+"]\n"+oneWidget, sim.Options{Seed: seed + 1, Runs: 1}))
+				for _, s := range stepsWhere(r.Trace(), func(s *trace.Step) bool { return s.Fault != "" }) {
+					Expect(s.Fault).To(HavePrefix(string(fault)))
+					Expect(s.Phase).To(BeElementOf(trace.Play, trace.Teardown))
+					struck++
+				}
+				if struck > 2 {
+					return
+				}
+			}
+			Expect(struck).To(BeNumerically(">", 0))
+		})
+	}
+
+	for fault, action := range map[string]string{"api-error": "update Widget*", "remote-error": "PUT *"} {
+		DescribeTable(fault, func(manner string, code int, takesEffect bool) {
+			t, step := scripted(guarded(), cloud, "{fault: "+fault+", as: '"+manner+"', at: {action: '"+action+"'}}", oneWidget)
+			Expect(step.Call.Code).To(Equal(code))
+			Expect(step.Error).NotTo(BeEmpty())
+			Expect(changed(t, step)).To(Equal(takesEffect))
+		},
+			Entry(nil, "429", 429, false), Entry(nil, "500", 500, false), Entry(nil, "503", 503, false), Entry(nil, "timeout", 504, false),
+			Entry(nil, "reset", 0, false), Entry(nil, "500-after", 500, true), Entry(nil, "timeout-after", 504, true), Entry(nil, "reset-after", 0, true),
+		)
+	}
+
+	It("lets client-go wait out the Retry-After of a 429", func() {
+		t, step := scripted(guarded(), cloud, "{fault: api-error, as: '429', at: {action: 'update Widget*'}}", oneWidget)
+		again := stepsNamed(t, "update Widget")[1]
+		Expect(again.Cause).To(Equal(step.Cause))
+		Expect(again.At - step.At).To(BeNumerically(">=", time.Second))
+	})
+
+	DescribeTable("a crashed process has no further effect, even without a context", func(manner string, made int) {
+		both := func(_ context.Context, _ client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			_ = call(http.DefaultClient, http.MethodPut, "https://api.test/things/first") // It goes on whatever happens.
+			return ctrl.Result{}, call(http.DefaultClient, http.MethodPut, "https://api.test/things/second")
+		}
+		t, step := scripted(widgets(both, nil), cloud+"waive: [{property: no-leaks, reason: no cleanup}]\n", "{fault: crash, as: "+manner+", at: {action: '*first'}}", oneWidget)
+		restart := stepsNamed(t, "start widgets")[1]
+		Expect(restart.Index).To(BeNumerically(">", step.Index))
+		Expect(t.Inventory(restart.Index)).To(HaveLen(made))
+		Expect(t.Inventory(t.Outcome)).To(HaveLen(2))
+	}, Entry(nil, "before", 0), Entry(nil, "after", 1))
+
+	DescribeTable("a broken watch", func(manner string, tombstone bool) {
+		var unknown []bool
+		h := operator(func(_ context.Context, mgr ctrl.Manager) error {
+			spy := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
+				unknown = append(unknown, e.DeleteStateUnknown)
+				return true
+			}}
+			return ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}, builder.WithPredicates(spy)).
+				Complete(reconcile.Func(func(context.Context, ctrl.Request) (ctrl.Result, error) { return ctrl.Result{}, nil }))
+		})
+		scripted(h, "", "{fault: watch-break, as: "+manner+", at: {action: 'deliver DELETED*'}}", oneWidget+"\n  - delete: {"+widgetRef+"}")
+		Expect(unknown[len(unknown)-1]).To(Equal(tombstone))
+	}, Entry("resumes when closed", "closed", false), Entry("lists again when expired, and leaves a tombstone", "expired", true))
+
+	It("keeps a webhook out of reach for the length of its outage", func() {
+		t, step := scripted(guarded(), guard+cloud, "{fault: webhook-down, for: 40s, at: {action: 'admit UPDATE*'}}", oneWidget)
+		for _, update := range stepsNamed(t, "update Widget") {
+			if update.At < step.At+40*time.Second {
+				Expect(update.Error).To(ContainSubstring("connection refused"))
+			}
+		}
+		Expect(len(stepsNamed(t, "update Widget"))).To(BeNumerically(">", 5))
+	})
+
+	It("makes a slow call take effect late", func() {
+		t, step := scripted(guarded(), cloud, "{fault: slow, for: 20s, at: {action: 'PUT *'}}", oneWidget)
+		made := t.Steps[t.Inventory(t.Outcome)["api.test: /things/a"]]
+		Expect(made.At - step.At).To(BeNumerically(">=", 20*time.Second))
+	})
+
+	It("holds one informer behind", func() {
+		t, step := scripted(guarded(), cloud, "{fault: slow, for: 50s, at: {action: 'deliver MODIFIED*'}}", oneWidget)
+		Expect(stepsNamed(t, "deliver MODIFIED")[1].At - step.At).To(BeNumerically(">=", 50*time.Second))
+	})
+
+	It("fails over to the other replica when the leader crashes", func() {
+		leaders := map[string]bool{}
+		for seed := range int64(6) {
+			r := passes(checkWith(guarded(), cloud+noFaults+"operators: [{name: widgets, leaderElection: true}]\n"+
+				"script: [{fault: crash, at: {action: 'PUT *'}}]\n"+oneWidget, sim.Options{Seed: seed + 1, Runs: 1}))
+			puts := stepsNamed(r.Trace(), "PUT")
+			Expect(puts[1].At-puts[0].At).To(BeNumerically(">", 10*time.Second), "the lease must run out first")
+			leaders[puts[0].Actor+" then "+puts[1].Actor] = true
+		}
+		Expect(leaders).To(Or(HaveKey("widgets/widget then widgets#2/widget"), HaveKey("widgets#2/widget then widgets/widget")))
+	})
+
+	It("survives every fault with leader election on", func() {
+		passes(check(guarded(), guard+cloud+"operators: [{name: widgets, leaderElection: true}]\n"+oneWidget, 10))
+	})
+
+	It("says when a line of the script never applies", func() {
+		r := passes(check(guarded(), cloud+"script: [{fault: crash, at: {action: 'no such move'}}]\n"+oneWidget, 2))
+		Expect(r.String()).To(ContainSubstring("applied in no run"))
+	})
+
+	It("offers requests to client-go's reactors, and lists them as actions", func() {
+		h := widgets(reportSize, nil)
+		h.Reactors = func() []clienttesting.Reactor {
+			return []clienttesting.Reactor{&clienttesting.SimpleReactor{Verb: "update", Resource: "widgets", Reaction: func(a clienttesting.Action) (bool, runtime.Object, error) {
+				w := a.(clienttesting.UpdateAction).GetObject().(*fixture.Widget)
+				return a.GetSubresource() == "status" && w.Status.Size == 2, nil, apierrors.NewBadRequest("two is too many")
+			}}}
+		}
+		var verbs []string
+		for _, action := range passes(check(h, noFaults+oneWidget, 1)).Actions() {
+			verbs = append(verbs, strings.TrimSpace(action.GetVerb()+" "+action.GetSubresource()))
+		}
+		Expect(verbs).To(ContainElements("watch", "update", "update status"))
+		breaks(check(h, noFaults+"steps:"+fixture.Apply("a", "2"), 1), "settles", "two is too many")
+	})
+})

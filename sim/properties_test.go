@@ -1,0 +1,228 @@
+package sim_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/sim"
+)
+
+func writeNote(note func(*fixture.Widget) string, then ctrl.Result) work {
+	return func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		w.Status.Note = note(w)
+		return then, c.Status().Update(ctx, w)
+	}
+}
+
+func makeChild(name func() string, fill func(*corev1.Secret)) work {
+	return func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		child := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name()}}
+		fill(child)
+		return ctrl.Result{}, errors.Join(ctrl.SetControllerReference(w, child, c.Scheme()), client.IgnoreAlreadyExists(c.Create(ctx, child)))
+	}
+}
+
+var _ = Describe("a correct operator raises no alarm when it", func() {
+	It("follows edits, restarts and a delete and recreate", func() {
+		passes(check(widgets(reportSize, nil), oneWidget+fixture.Apply("a", "2")+"\n  - restart: widgets\n  - delete: {"+widgetRef+"}"+fixture.Apply("a", "3")+
+			"\n  - assert: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, status: {size: 3}}", 40))
+	})
+
+	It("polls behind a predicate, with a timestamp and a counter", func() {
+		passes(check(operator(func(_ context.Context, mgr ctrl.Manager) error {
+			poll := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				w.Status.Size++
+				return writeNote(func(*fixture.Widget) string { return "synced at " + time.Now().Format(time.RFC3339) }, ctrl.Result{RequeueAfter: 5 * time.Minute})(ctx, c, w)
+			}
+			wake := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.NewPredicateFuncs(func(o client.Object) bool {
+				return o.(*fixture.Widget).Status.Size == 0
+			}))
+			return ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}, builder.WithPredicates(wake)).Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: poll})
+		}), "steps:"+fixture.Apply("a", "1")+fixture.Apply("b", "1"), 15))
+	})
+
+	It("polls in silence for twenty minutes before its child can be made, and for ten before it can go", func() {
+		after := func(d time.Duration, since func(*fixture.Widget) time.Time, then work) work {
+			return func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				if time.Since(since(w)) < d {
+					return ctrl.Result{RequeueAfter: time.Minute}, nil
+				}
+				return then(ctx, c, w)
+			}
+		}
+		r := passes(check(widgets(
+			after(20*time.Minute, func(w *fixture.Widget) time.Time { return w.CreationTimestamp.Time }, makeChild(func() string { return "child" }, func(*corev1.Secret) {})),
+			after(10*time.Minute, func(w *fixture.Widget) time.Time { return w.DeletionTimestamp.Time }, thing(http.MethodDelete)),
+		), cloud+oneWidget, 15))
+		Expect(r.Reader(r.Trace().Outcome).Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "child"}, &corev1.Secret{})).To(Succeed())
+	})
+
+	It("makes up a password", func() {
+		passes(check(widgets(makeChild(func() string { return "child" }, func(s *corev1.Secret) { s.StringData = map[string]string{"password": rand.Text()} }), nil), oneWidget, 15))
+	})
+
+	It("writes an object of its own afresh at every start, and exits if it cannot", func() {
+		passes(check(operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			return errors.Join((&fixture.Reconciler{}).Setup(ctx, mgr), mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+				own := configMap("certificate")
+				_, err := controllerutil.CreateOrUpdate(ctx, mgr.GetClient(), own, func() error {
+					own.Data = map[string]string{"key": rand.Text()}
+					return nil
+				})
+				return err
+			})))
+		}), oneWidget, 40))
+	})
+
+	It("keeps its finalizer for as long as the object is in use", func() {
+		inUse := func(ctx context.Context, c client.Client, _ *fixture.Widget) (ctrl.Result, error) {
+			if err := c.Get(ctx, client.ObjectKeyFromObject(configMap("user")), configMap("")); err != nil {
+				return ctrl.Result{}, client.IgnoreNotFound(err)
+			}
+			return ctrl.Result{RequeueAfter: 5 * time.Minute}, nil
+		}
+		passes(check(widgets(nil, inUse), oneWidget+"\n  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: user}}"+settle+"\n  - delete: {"+widgetRef+"}", 15))
+	})
+
+	It("has children that the user orphans", func() {
+		passes(check(widgets(makeChild(func() string { return "child" }, func(*corev1.Secret) {}), nil), oneWidget+"\n  - delete: {"+widgetRef+", propagation: Orphan}", 15))
+	})
+})
+
+var _ = Describe("a violation", func() {
+	It("names the chain from a namespace to the finalizer that holds it", func() {
+		never := func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) {
+			return ctrl.Result{}, errors.New("the key is lost")
+		}
+		breaks(check(widgets(nil, never), "steps:\n  - apply: {apiVersion: v1, kind: Namespace, metadata: {name: shop}}"+fixture.Apply("a, namespace: shop", "1")+settle, 1),
+			"terminates", "Widget shop/a is never deleted", fixture.Finalizer, "the key is lost", "Namespace shop waits for it")
+	})
+
+	It("names both writers and the field of a fight", func() {
+		h := operator(func(_ context.Context, mgr ctrl.Manager) (err error) {
+			for _, name := range []string{"left", "right"} {
+				live := writeNote(func(*fixture.Widget) string { return name }, ctrl.Result{})
+				err = errors.Join(err, ctrl.NewControllerManagedBy(mgr).Named(name).For(&fixture.Widget{}).Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: live}))
+			}
+			return err
+		})
+		breaks(check(h, noFaults+oneWidget, 3), "settles", "fight over status.note", "widgets/left (properties_test.go:", "widgets/right")
+	})
+
+	It("catches writes that a timer keeps going", func() {
+		flip := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			return writeNote(func(*fixture.Widget) string { return fmt.Sprint("side ", time.Now().Minute()/5%2) }, ctrl.Result{RequeueAfter: 5 * time.Minute})(ctx, c, w)
+		}
+		breaks(check(widgets(flip, nil), noFaults+oneWidget, 1), "settles", "still changes status.note")
+	})
+
+	It("catches a loop that never repeats a state", func() {
+		breaks(check(widgets(writeNote(func(w *fixture.Widget) string { return "saw " + w.ResourceVersion }, ctrl.Result{}), nil), noFaults+"steps:"+fixture.Apply("a", "1"), 1), "settles", "hot loop")
+	})
+
+	It("catches a reconcile that never returns", func() {
+		hang := func(ctx context.Context, _ client.Client, _ *fixture.Widget) (ctrl.Result, error) {
+			<-ctx.Done()
+			return ctrl.Result{}, nil
+		}
+		breaks(check(widgets(hang, nil), noFaults+oneWidget, 1), "settles", "has not returned")
+	})
+
+	It("names a leaked object and who made it", func() {
+		unowned := func(ctx context.Context, c client.Client, _ *fixture.Widget) (ctrl.Result, error) {
+			return ctrl.Result{}, client.IgnoreAlreadyExists(c.Create(ctx, configMap("left")))
+		}
+		breaks(check(widgets(unowned, nil), oneWidget, 1), "no-leaks", "ConfigMap default/left is left", "properties_test.go:")
+		r := passes(check(widgets(unowned, nil), "waive: [{property: no-leaks, kind: ConfigMap, reason: kept on purpose}]\n"+oneWidget, 2))
+		Expect(r.String()).To(ContainSubstring("because kept on purpose"))
+		breaks(check(widgets(unowned, nil), "waive: [{property: no-leaks, name: other, reason: kept on purpose}]\n"+oneWidget, 1), "no-leaks")
+	})
+
+	It("is found in a panic that the controller recovers from", func() {
+		breaks(check(widgets(func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) { panic("boom") }, nil), oneWidget, 1), "stays-up", "properties_test.go:", "boom")
+	})
+
+	It("is found in a Setup that fails", func() {
+		breaks(check(operator(func(context.Context, ctrl.Manager) error { return errors.New("no licence") }), oneWidget, 1), "stays-up", "no licence", "crash-loops")
+	})
+
+	It("shows no Secret's value", func() {
+		leaky := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			var s corev1.Secret
+			if err := c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "key"}, &s); err != nil {
+				return ctrl.Result{}, err
+			}
+			return ctrl.Result{}, fmt.Errorf("cannot log in with %s", s.Data["token"])
+		}
+		r := breaks(check(widgets(leaky, nil), noFaults+"steps:\n  - apply: {apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {token: hunter2-hunter2}}"+
+			fixture.Apply("a", "1"), 1), "settles", "cannot log in with (secret 1)")
+		everything := r.String()
+		for _, s := range r.Trace().Steps {
+			if everything += fmt.Sprintf("%+v", s); s.Call != nil {
+				everything += string(s.Call.Request) + string(s.Call.Reply)
+			}
+		}
+		for _, c := range r.Trace().Changes {
+			everything += fmt.Sprint(c.Old, c.New)
+		}
+		Expect(everything).NotTo(Or(ContainSubstring("hunter2"), ContainSubstring("aHVudGVyMi")))
+	})
+})
+
+var _ = Describe("a user's own property", func() {
+	growAndShrink := noFaults + oneWidget + fixture.Apply("a", "9") + settle + fixture.Apply("a", "2")
+
+	DescribeTable("in CEL", func(rule string, verdict sim.Verdict, words string) {
+		r := check(widgets(reportSize, nil), "rules: [{name: mine, "+rule+"}]\n"+growAndShrink, 2)
+		Expect(r.Verdict).To(Equal(verdict), r.String)
+		Expect(r.String()).To(ContainSubstring(words))
+	},
+		Entry("always, kept", "kind: Widget, always: 'self.spec.size < 10'", sim.Pass, "PASS"),
+		Entry("always, broken for a moment", "kind: Widget, always: 'self.?status.size.orValue(0) < 9'", sim.Fail, "mine: after update Widget/status default/a"),
+		Entry("eventually, kept", "kind: Widget, eventually: 'self.status.size == self.spec.size'", sim.Pass, "PASS"),
+		Entry("eventually, broken", "eventually: \"objects.exists(o, o.kind == 'ConfigMap')\"", sim.Fail, "is false"),
+		Entry("a missing field", "kind: Widget, always: 'self.status.size >= 0'", sim.Fail, "cannot be evaluated"),
+	)
+
+	It("is refused with its line if it does not compile", func() {
+		_, err := widgets(nil, nil).Check(parse("rules: [{name: mine, always: 'objects +'}]\n"+oneWidget), sim.Options{})
+		Expect(err).To(MatchError(ContainSubstring(`scenario.yaml:6: rule "mine"`)))
+	})
+
+	It("reads the cluster through the fake client in Go", func() {
+		below := func(limit int) func(context.Context, client.Reader) error {
+			return func(ctx context.Context, c client.Reader) error {
+				var all fixture.WidgetList
+				err := c.List(ctx, &all)
+				if len(all.Items) > 0 && all.Items[0].Status.Size >= limit {
+					err = fmt.Errorf("size %d", all.Items[0].Status.Size)
+				}
+				return err
+			}
+		}
+		h := widgets(reportSize, nil)
+		h.Properties = []properties.Property{properties.Eventually("small", below(3)), properties.Always("modest", below(10))}
+		passes(check(h, growAndShrink, 1))
+		h.Properties = []properties.Property{properties.Always("small", below(3))}
+		breaks(check(h, growAndShrink, 1), "custom/small", "size 9")
+		h.Properties = []properties.Property{properties.Eventually("tiny", below(2))}
+		breaks(check(h, growAndShrink, 1), "custom/tiny", "size 2")
+	})
+})

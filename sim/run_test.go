@@ -1,0 +1,181 @@
+package sim_test
+
+import (
+	"context"
+	"encoding/json"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/sim"
+)
+
+var (
+	madeAtStartup = make(chan struct{})
+	keptFromARun  chan struct{}
+)
+
+// unruly has a version of the operator for each way to take a process down.
+func unruly() sim.Harness {
+	var h sim.Harness
+	add := func(version string, r fixture.Reconciler) {
+		h.Operators = append(h.Operators, sim.Operator{Name: "widgets", Version: version, Scheme: fixture.Scheme, Setup: r.Setup})
+	}
+	does := func(version string, deed func()) {
+		add(version, fixture.Reconciler{Live: func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) {
+			deed()
+			return ctrl.Result{}, nil
+		}})
+	}
+	does("prints", func() { _, _ = os.Stdout.WriteString("half a line") })
+	does("panics", func() { go func() { panic("boom") }() })
+	does("exits", func() { os.Exit(7) })
+	does("fatal", func() { log.Fatal("no licence") })
+	does("leaks", func() { go func() { select {} }() })
+	does("outside", func() { <-madeAtStartup })
+	does("spins", func() {
+		for { //nolint:revive,staticcheck // It is meant to.
+		}
+	})
+	does("keeps", func() {
+		if keptFromARun == nil {
+			keptFromARun = make(chan struct{}, 1000)
+		}
+		keptFromARun <- struct{}{}
+	})
+	does("deadlocks", func() {
+		var mu sync.Mutex
+		mu.Lock()
+		mu.Lock() //nolint:staticcheck // It is meant to.
+	})
+	careless := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		result, err := thing(http.MethodDelete)(ctx, c, w)
+		if os.Getenv("MENDED") == "" {
+			err = nil
+		}
+		return result, err
+	}
+	add("careless", fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: careless})
+	h.Operators = append(h.Operators, sim.Operator{Name: "widgets", Version: "locks", Scheme: fixture.Scheme, Setup: func(_ context.Context, mgr ctrl.Manager) error {
+		var mu sync.Mutex
+		live := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			return reportSize(ctx, c, w)
+		}
+		return ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}).WithOptions(controller.Options{MaxConcurrentReconciles: 3}).
+			Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: live})
+	}})
+	return h
+}
+
+// TestUsersTest stands for a user's test. The others run it as a process of its own.
+func TestUsersTest(t *testing.T) {
+	if os.Getenv("AS_USER") == "" {
+		t.Skip("run by the tests below")
+	}
+	t.Run("in a (sub)test", func(t *testing.T) { unruly().Run(t, "*.yaml") })
+}
+
+// project is a folder with one scenario.
+type project struct {
+	*WithT
+	dir string
+}
+
+func newProject(t *testing.T, version, rest string) project {
+	p := project{NewWithT(t), t.TempDir()}
+	p.Expect(os.WriteFile(filepath.Join(p.dir, "s.yaml"), []byte(fixture.Text("s", "operators: [widgets@"+version+"]\n"+rest)), 0o600)).To(Succeed())
+	return p
+}
+
+func (p project) goTest(env ...string) (line search.Line, output string, passed bool) {
+	self, err := os.Executable()
+	p.Expect(err).NotTo(HaveOccurred())
+	results := filepath.Join(p.dir, "results.json")
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, self, "-test.run=^TestUsersTest$", "-test.v")
+	cmd.Dir, cmd.Env = p.dir, append(append(os.Environ(), "AS_USER=1", "RECONSIM_WORKERS=1", "RECONSIM_JSON="+results), env...)
+	printed, err := cmd.CombinedOutput()
+	written, readErr := os.ReadFile(results)
+	p.Expect(readErr).NotTo(HaveOccurred(), string(printed))
+	lines := strings.Split(strings.TrimSpace(string(written)), "\n")
+	p.Expect(json.Unmarshal([]byte(lines[len(lines)-1]), &line)).To(Succeed())
+	return line, string(printed), err == nil
+}
+
+func TestAnUnrulyOperatorGetsAVerdictOrADiagnosis(t *testing.T) {
+	for version, want := range map[string]struct {
+		verdict search.Verdict
+		says    string
+	}{
+		"prints":    {search.Pass, `10 runs`},
+		"leaks":     {search.Pass, `did not end with its context`},
+		"locks":     {search.Pass, `one reconcile at a time: a mutex is held across a call that blocks, most likely at suite_test.go:\d+, while the goroutine at run_test.go:\d+`},
+		"panics":    {search.Fail, `stays-up: the operator's goroutine at run_test.go:\d+ panicked: boom(?s:.*)user: apply Widget`},
+		"exits":     {search.Fail, `stays-up: .*exit status 7`},
+		"fatal":     {search.Fail, `it last printed: no licence`},
+		"spins":     {search.Inconclusive, `run_test.go:\d+ has computed for 5s`},
+		"outside":   {search.Inconclusive, `a limit of the simulator: the goroutine at run_test.go:\d+ waits on a channel`},
+		"keeps":     {search.Inconclusive, `a limit of the simulator: the code at run_test.go:\d+ uses a channel`},
+		"deadlocks": {search.Inconclusive, `run_test.go:\d+ waits for a mutex`},
+	} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, version, "runs: 10\n"+threeWidgets)
+			line, output, passed := p.goTest()
+			p.Expect(line.Verdict).To(Equal(want.verdict), output)
+			p.Expect(passed).To(Equal(want.verdict == search.Pass), output)
+			p.Expect(output).To(MatchRegexp(want.says))
+			if !passed {
+				p.Expect(output).To(ContainSubstring("RECONSIM_SEED=1 RECONSIM_RUNS=1"))
+			}
+		})
+	}
+}
+
+func TestAFailureIsSavedAndPlayedFirstUntilItIsMended(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "careless", cloud+oneWidget)
+	found, output, passed := p.goTest()
+	p.Expect(passed).To(BeFalse())
+	p.Expect(output).To(ContainSubstring(`go test -run '^TestUsersTest$/^in_a_\(sub\)test$/^s$'`))
+	p.Expect(filepath.Glob(filepath.Join(p.dir, "testdata", "reconsim", "*"))).To(ConsistOf(filepath.Join(p.dir, found.Replay)))
+
+	two, _, _ := p.goTest("RECONSIM_WORKERS=2", "RECONSIM_SEED=1")
+	alone, _, _ := p.goTest("RECONSIM_IN_PROCESS=1", "RECONSIM_SEED=1")
+	p.Expect([]string{two.Digest, alone.Digest}).To(HaveEach(found.Digest))
+
+	p.Expect(*found.Seed).To(BeNumerically(">", 1), "the next check needs seed 1 to pass")
+	line, output, passed := p.goTest("RECONSIM_RUNS=1")
+	p.Expect(passed).To(BeFalse())
+	p.Expect(line.Verdict).To(Equal(search.Fail))
+	p.Expect(output).To(ContainSubstring("the failure repeats"))
+
+	_, output, passed = p.goTest("MENDED=1", "RECONSIM_RUNS=5")
+	p.Expect(passed).To(BeTrue(), output)
+	p.Expect(output).To(ContainSubstring("every departure still applies, and no-leaks now holds"))
+}
+
+func FuzzWidgets(f *testing.F) {
+	path := filepath.Join(f.TempDir(), "s.yaml")
+	text := fixture.Text("s", "explore: {samples: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 1}}]}")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		f.Fatal(err)
+	}
+	widgets(reportSize, nil).Fuzz(f, path)
+}
