@@ -15,3 +15,4 @@ steps:
   - delete: {apiVersion: example.com/v1, kind: Cluster, namespace: default, name: events, propagation: Foreground}
 expect:
   violation: terminates
+  message: again each time it is collected
