@@ -7,9 +7,9 @@ let controllers = 0;
 for (const lane of run.lanes) lane.style = lane.role === "controller" ? `controller shade${controllers++ % 3}` : lane.role;
 
 // An only operator's name would be the same in every lane.
-const operators = new Set(run.lanes.filter((lane) => ["process", "controller", "webhook", "watch"].includes(lane.role))
-  .map((lane) => lane.name.split("/")[0]));
-const shortName = (lane) => (operators.size === 1 && lane.name.includes("/") ? lane.name.slice(lane.name.indexOf("/") + 1) : lane.name);
+const isOperator = (lane) => ["process", "controller", "webhook", "watch"].includes(lane.role);
+const operators = new Set(run.lanes.filter(isOperator).map((lane) => lane.name.split("/")[0]));
+const shortName = (lane) => (operators.size === 1 && isOperator(lane) ? lane.name.slice(lane.name.indexOf("/") + 1) : lane.name);
 
 // placeLanes gives a column to each lane that the rows use.
 function placeLanes() {
