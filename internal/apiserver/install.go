@@ -74,7 +74,9 @@ func prepareManifest(ctx context.Context, t *resource.Type, source *unstructured
 	if err != nil {
 		return nil, fmt.Errorf("%s %q: %w", t.Kind, source.GetName(), err)
 	}
-	obj.SetResourceVersion("")
+	if !restore {
+		obj.SetResourceVersion("")
+	}
 	if obj.SetNamespace(""); t.Namespaced {
 		obj.SetNamespace(cmp.Or(source.GetNamespace(), metav1.NamespaceDefault))
 	}

@@ -158,6 +158,9 @@ func (q *request) page() ([]*store.Record, metav1.ListMeta, error) {
 
 // snapshot reads a range at the revision that the options ask for.
 func (q *request) snapshot(options *internalversion.ListOptions, keys store.Range) ([]*store.Record, int64, error) {
+	if _, err := (storage.APIObjectVersioner{}).ParseResourceVersion(options.ResourceVersion); err != nil {
+		return nil, 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version: %v", err))
+	}
 	revision, err := q.pastRevision(options.ResourceVersion)
 	if err != nil {
 		return nil, 0, err

@@ -176,9 +176,11 @@ func (q *request) route() error {
 		verbs = sub.Verbs
 	}
 	misplaced := q.Verb == "create" && q.Subresource == "" && q.Name != "" && !t.Custom ||
-		(q.Verb == "update" || q.Verb == "patch") && q.Name == "" && !t.Custom ||
+		(q.Verb == "update" || q.Verb == "patch") && q.Name == "" ||
 		t.Namespaced && q.Namespace == "" && q.Verb != "list" && q.Verb != "watch"
 	switch {
+	case t.Custom && (q.Verb == "update" || q.Verb == "patch") && q.Name == "":
+		return apierrors.NewBadRequest("name must be provided")
 	case slices.Contains(verbs, q.Verb) && !misplaced:
 		return nil
 	case t.Custom:
@@ -199,7 +201,7 @@ func (q *request) noSuchPath() error {
 	switch {
 	case gv.Group == "apiregistration.k8s.io":
 		return resource.NotModelled("API aggregation (%s)", gv)
-	case discovery.IsBuiltin(gv):
+	case discovery.IsBuiltin(gv.Group):
 		return apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
 	}
 	return errPageNotFound
@@ -218,6 +220,9 @@ func (q *request) serveDocument() (*Response, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case document == nil && strings.HasPrefix(path, "/apis/"):
+		q.Resource.Group, _, _ = strings.Cut(strings.TrimPrefix(path, "/apis/"), "/")
+		return nil, q.noSuchPath()
 	case document == nil:
 		return nil, errPageNotFound
 	case q.Verb != "get" && q.Verb != "head":

@@ -43,6 +43,9 @@ type Options struct {
 	// PlainDiscovery turns aggregated discovery off. Clients then ask for the
 	// groups that they use, which is far less to parse at every start.
 	PlainDiscovery bool
+	// KeepVersions makes Restore keep an object's resourceVersion. It suits a
+	// server that takes no other writes, since versions are then out of order.
+	KeepVersions bool
 }
 
 // Server is one cluster's API. It is safe for concurrent use.

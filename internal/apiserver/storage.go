@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -75,7 +76,13 @@ func (s *Server) commit(ctx context.Context, t *resource.Type, old, next *store.
 func (s *Server) apply(ctx context.Context, t *resource.Type, old, next *store.Record) int64 {
 	s.revision++
 	if next != nil {
-		next.Stamp(s.revision)
+		version := s.revision
+		if s.options.KeepVersions {
+			if given, err := strconv.ParseInt(next.Object.GetResourceVersion(), 10, 64); err == nil {
+				version, s.revision = given, max(s.revision, given)
+			}
+		}
+		next.Stamp(version)
 	}
 	gr := t.Storage.GroupResource()
 	table, change := s.table(gr), store.Change{Revision: s.revision, Old: old, New: next}

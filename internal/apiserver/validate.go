@@ -76,5 +76,9 @@ func invalid(t *resource.Type, obj resource.Object, errs field.ErrorList) error 
 			})
 		}
 	}
-	return apierrors.NewInvalid(t.Storage.GVK().GroupKind(), obj.GetName(), errs)
+	kind := t.Storage.GVK().GroupKind()
+	if t.Custom {
+		kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
+	}
+	return apierrors.NewInvalid(kind, obj.GetName(), errs)
 }

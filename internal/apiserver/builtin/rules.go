@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -49,7 +50,8 @@ func (r *rules) Decode(body []byte, mediaType string) (resource.Object, []error,
 		strict, err = strictErr.Errors(), nil
 	}
 	if err == nil && decoded != obj {
-		err = fmt.Errorf("converting (%s.%s) to (%s.%s): unknown conversion", found.Version, found.Kind, r.t.Version, r.t.Kind)
+		internalPackage, _, _ := strings.Cut(cmp.Or(r.t.Group, "core"), ".")
+		err = fmt.Errorf("converting (%s.%s) to (%s.%s): unknown conversion", found.Version, found.Kind, internalPackage, r.t.Kind)
 	}
 	if err != nil {
 		failure := &resource.DecodeError{Err: err}

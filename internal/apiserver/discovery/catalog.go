@@ -123,7 +123,7 @@ func (c *Catalog) Kind(gvk schema.GroupVersionKind) *resource.Type { return c.in
 // Stored returns one served version of each stored resource, sorted. It is read-only.
 func (c *Catalog) Stored() []*resource.Type { return c.index().stored }
 
-// IsBuiltin reports whether a group and version is compiled into a real server.
-func IsBuiltin(gv schema.GroupVersion) bool {
-	return slices.ContainsFunc(builtin.Types, func(t *resource.Type) bool { return t.GroupVersion() == gv })
+// IsBuiltin reports whether an API group is one of Kubernetes' own.
+func IsBuiltin(group string) bool {
+	return slices.ContainsFunc(builtin.Types, func(t *resource.Type) bool { return t.Group == group })
 }
