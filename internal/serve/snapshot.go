@@ -14,7 +14,7 @@ import (
 )
 
 func snapshotHandler(ctx context.Context, objects []*unstructured.Unstructured) (http.Handler, error) {
-	server := apiserver.New(apiserver.Options{})
+	server := apiserver.New(apiserver.Options{KeepVersions: true})
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return rank(a) - rank(b) })
 	for _, obj := range objects {
