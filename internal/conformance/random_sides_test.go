@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -32,10 +33,12 @@ var caller = map[string]string{"Impersonate-User": "random", "Impersonate-Group"
 type side struct {
 	player
 	versions map[string][]string
+	// lastUID is that of the object in the latest reply.
+	lastUID types.UID
 }
 
 func newSide(t Target, namespace string) *side {
-	return &side{player{target: t, vars: object{"ns": namespace}, uids: uidNames{}}, map[string][]string{}}
+	return &side{player: player{target: t, vars: object{"ns": namespace}, uids: uidNames{}}, versions: map[string][]string{}}
 }
 
 // must sends a request that sets the scene.
@@ -51,7 +54,8 @@ func (s *side) must(ctx context.Context, r request) (object, error) {
 func (s *side) exchange(ctx context.Context, step Step) (any, error) {
 	step.Headers = caller
 	reply, err := s.target.send(ctx, s.request(&step))
-	if step.ID != "" && dig(reply, "body.metadata.uid") != nil && !strings.Contains(step.Path, "dryRun") {
+	s.lastUID = types.UID(digText(reply, "body.metadata.uid"))
+	if step.ID != "" && s.lastUID != "" && !strings.Contains(step.Path, "dryRun") {
 		s.vars["old-"+step.ID], s.vars[step.ID] = s.vars[step.ID], reply["body"]
 	}
 	if err != nil {
@@ -179,11 +183,14 @@ type model struct {
 	server *apiserver.Server
 	target Target
 	moves  []controlplane.Move
+	// nextUID is the one that the real server chose, since lists of owners are sorted by UID.
+	nextUID types.UID
 }
 
 func newModel(ca []byte) *model {
 	hooks := &Hooks{URL: "https://127.0.0.1:1", CA: ca}
-	m := &model{server: apiserver.New(apiserver.Options{Webhooks: hookTransport{hooks}})}
+	m := &model{}
+	m.server = apiserver.New(apiserver.Options{Webhooks: hookTransport{hooks}, NewUID: func() types.UID { return cmp.Or(m.nextUID, uuid.NewUUID()) }})
 	m.target = Target{URL: "http://simulated", Transport: handlerTransport{m.server}, Hooks: hooks}
 	controlplane.New(m.server, controlplane.Options{Schedule: func(move controlplane.Move) { m.moves = append(m.moves, move) }})
 	return m

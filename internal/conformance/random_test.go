@@ -9,12 +9,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -26,8 +29,8 @@ import (
 
 // A tally says how much has been compared.
 type tally struct {
-	requests, sequences, events, reviews, moves, known int
-	codes                                              map[string]int
+	requests, sequences, events, reviews, moves, known, withheld int
+	codes                                                        map[string]int
 }
 
 // TestRandomRequests sends the same random requests to a real cluster and to
@@ -61,8 +64,8 @@ func TestRandomRequests(t *testing.T) {
 		}
 	}
 	t.Logf("compared %d requests in %d sequences, %d watch events, %d admission reviews and the effect of %d collector moves; "+
-		"%d sequences ended at a known difference; status codes: %v",
-		total.requests, total.sequences, total.events, total.reviews, total.moves, total.known, total.codes)
+		"known differences ended %d sequences and turned %d applies into reads; status codes: %v",
+		total.requests, total.sequences, total.events, total.reviews, total.moves, total.known, total.withheld, total.codes)
 }
 
 // A machine is one sequence of requests, in a namespace of its own.
@@ -181,6 +184,7 @@ func (m *machine) compare(t *rapid.T, step Step) {
 	m.total.requests++
 	want, err := m.real.exchange(m.ctx, step)
 	check(t, err)
+	m.model.nextUID = m.real.lastUID
 	got, err := m.ours.exchange(m.ctx, step)
 	check(t, err)
 	t.Logf("%s %s %s %s => %v", cmp.Or(step.Method, "GET"), step.Path, step.ContentType, encode(step.Body), dig(want, "code"))
@@ -227,12 +231,12 @@ func (m *machine) compareEvents(t *rapid.T) {
 	}
 }
 
-// containers are the lists and maps, as managedFields name them, that an apply can empty.
-var containers = []string{".", "f:metadata", "f:finalizers", "f:ownerReferences", "f:labels", "f:annotations", "f:data", "f:spec", "f:parts", "f:status"}
+// containers are the lists and maps that an apply can empty.
+var containers = []string{".", "metadata", "finalizers", "ownerReferences", "labels", "annotations", "data", "spec", "parts", "status"}
 
-// withoutContainers forgets who owns a list or map itself, apart from its items.
-// It is a known difference: when an apply removes the last item, Kubernetes 1.34
-// leaves that owner in place, and newer structured-merge-diff libraries do not.
+// withoutContainers forgets empty lists and maps, and who owns one apart from its
+// items. It is a known difference: when an apply removes the last item, Kubernetes
+// 1.34 leaves a null and its owner, and newer structured-merge-diff libraries do not.
 func withoutContainers(value any) any {
 	fields, ok := value.(object)
 	if items := asList(value); items != nil {
@@ -248,9 +252,19 @@ func withoutContainers(value any) any {
 	}
 	kept := object{}
 	for key, field := range fields {
-		if field = withoutContainers(field); encode(field) != "{}" || !slices.Contains(containers, key) {
+		if field = withoutContainers(field); field != nil && encode(field) != "{}" || !slices.Contains(containers, strings.TrimPrefix(key, "f:")) {
 			kept[key] = field
 		}
 	}
 	return kept
+}
+
+var bareContainer = regexp.MustCompile(`"f:(finalizers|ownerReferences|labels|annotations|data|parts)":\{\}`)
+
+// ownsBareContainer reports whether a manager of s owns a list or map but none of
+// its items. An apply may then meet that known difference with no sign in its reply.
+func (m *machine) ownsBareContainer(s subject) bool {
+	resource := schema.FromAPIVersionAndKind(s.apiVersion, s.name).GroupVersion().WithResource(s.resource)
+	obj := m.model.server.Get(resource.GroupResource(), digText(m.ours.vars, "ns"), s.object)
+	return obj != nil && bareContainer.MatchString(encode(dig(obj.Object, "metadata.managedFields")))
 }
