@@ -76,7 +76,7 @@ var _ = Describe("an unmodified operator", func() {
 			live := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
 				var all fixture.WidgetList
 				errs := []error{c.List(ctx, &all), nil, nil, nil}
-				data := map[string]string{"first": all.Items[0].Name, "chance": fmt.Sprint(rand.Text(), uuid.New(), utilrand.String(5), legacyrand.Int())} //nolint:gosec // It is under test.
+				data := map[string]string{"first": all.Items[0].Name, "chance": fmt.Sprint(rand.Text(), uuid.New(), utilrand.String(5), legacyrand.Int())}
 				recorder.Event(w, "Normal", "One", "one")
 				recorder.Event(w, "Normal", "Two", "two")
 				var fanOut sync.WaitGroup

@@ -47,7 +47,7 @@ func unruly() sim.Harness {
 	does("leaks", func() { go func() { select {} }() })
 	does("outside", func() { <-madeAtStartup })
 	does("spins", func() {
-		for { //nolint:revive,staticcheck // It is meant to.
+		for { //nolint:staticcheck // It is meant to.
 		}
 	})
 	does("keeps", func() {

@@ -69,7 +69,7 @@ func (s settings) appendJSON(result *search.Result) error {
 	if s.json == "" {
 		return nil
 	}
-	file, err := os.OpenFile(s.json, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666) //nolint:gosec // The umask decides, as for a shell's >>.
+	file, err := os.OpenFile(s.json, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ const (
 var oneWidget = "steps:" + fixture.Apply("a", "1") + settle
 
 func call(client *http.Client, method, url string) error {
-	req, err := http.NewRequest(method, url, strings.NewReader("{}")) //nolint:noctx // Many operators' clients drop the context too.
+	req, err := http.NewRequest(method, url, strings.NewReader("{}"))
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func newMapper(config *rest.Config, client *http.Client) (meta.RESTMapper, error
 }
 
 func discover(config *rest.Config, client *http.Client) (*discovered, error) {
-	req, err := http.NewRequest(http.MethodGet, config.Host+"/apis", nil) //nolint:noctx // Discovery never waits.
+	req, err := http.NewRequest(http.MethodGet, config.Host+"/apis", nil)
 	if err != nil {
 		return nil, err
 	}

@@ -51,10 +51,12 @@ func Matches(pattern, text string) bool {
 		return pattern == "" || pattern == text
 	}
 	text, ok := strings.CutPrefix(text, head)
-	for i := 0; ok && i <= len(text); i++ {
-		if Matches(rest, text[i:]) {
-			return true
+	for ok {
+		// The earliest place for each middle part leaves the most for the rest.
+		if head, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(text, head)
 		}
+		_, text, ok = strings.Cut(text, head)
 	}
 	return false
 }
@@ -139,7 +141,7 @@ func (s *Scheduler) holdBack(m *Move, now time.Time) bool {
 	if h.move == nil {
 		return false
 	}
-	m.state, m.since = held, now
+	m.state, s.script.lastMoved = held, now
 	s.script.holds = append(s.script.holds, h)
 	return true
 }
@@ -147,8 +149,6 @@ func (s *Scheduler) holdBack(m *Move, now time.Time) bool {
 // endHolds puts the moves whose holds are over into their lanes, and returns the
 // time at which the next one may end.
 func (s *Scheduler) endHolds(now time.Time) (next time.Time) {
-	stalled := s.script.lastMoved.Add(holdPatience)
-	gaveWay := false
 	s.script.holds = slices.DeleteFunc(s.script.holds, func(h hold) bool {
 		switch {
 		case h.move.state != held:
@@ -158,9 +158,8 @@ func (s *Scheduler) endHolds(now time.Time) (next time.Time) {
 			return false
 		case h.until.reached(), h.until == nil && !h.ends.IsZero(),
 			len(s.log.released)-h.move.admitted > longestHold:
-		case !gaveWay && !now.Before(stalled):
-			gaveWay = true
-			s.script.lastMoved = now
+		case now.Sub(s.script.lastMoved) >= holdPatience:
+			s.script.lastMoved = now // The other holds wait for what this move sets off.
 		default:
 			next = earliest(next, s.script.lastMoved.Add(holdPatience))
 			return false

@@ -5,6 +5,7 @@ package search
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"sync"
 
@@ -34,7 +35,9 @@ func Workers(command worker.Command, size int) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	command.Env = kubeconfig.Environment()
+	env := kubeconfig.Environment()
+	maps.Copy(env, command.Env)
+	command.Env = env
 	pool, workers := &Pool{}, make([]*worker.Worker, size)
 	for i := range workers {
 		workers[i] = worker.New(command)

@@ -35,14 +35,14 @@ type child struct {
 const exitGrace = 10 * time.Second
 
 func (c Command) start() (*child, error) {
-	cmd := exec.Command(c.Path, c.Args...) //nolint:gosec // It is this binary, or the user's test binary.
+	cmd := exec.Command(c.Path, c.Args...)
 	cmd.Dir, cmd.WaitDelay = c.Dir, time.Second
 	cmd.Env = append(os.Environ(), Variable+"="+c.ID, "GOTRACEBACK=single")
-	for name, value := range c.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
 	if os.Getenv("GOMAXPROCS") == "" {
 		cmd.Env = append(cmd.Env, "GOMAXPROCS=1") // One thread is the fastest way through a bubble.
+	}
+	for name, value := range c.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	started := &child{cmd: cmd, messages: make(chan message, 16)}
 	stdin, err := cmd.StdinPipe()
@@ -83,7 +83,7 @@ func (c *child) stop(grace time.Duration) {
 	_ = c.stdin.Close() // It may have ended already.
 	timer := time.AfterFunc(grace, func() { _ = c.cmd.Process.Kill() })
 	defer timer.Stop()
-	for range c.messages { //nolint:revive // Draining is the point.
+	for range c.messages {
 	}
 }
 
