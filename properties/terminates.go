@@ -239,17 +239,26 @@ func versionNote(t *trace.Trace, step *trace.Step) string {
 	return fmt.Sprintf(" as %s, which %s has replaced", then, now)
 }
 
-// ownWords returns what the operator says is wrong with an object: its latest
-// warning, or else a condition that is not true.
+// ownWords returns what the operator last said is wrong with an object, in a warning
+// or in a condition that is not true. Warnings alone would mislead, since a
+// namespace that is being deleted takes no new Events.
 func ownWords(r *Run, o *unstructured.Unstructured) string {
+	uid, standing := string(o.GetUID()), complaint(o)
 	for _, c := range slices.Backward(r.Trace.Changes) {
-		if c.New == nil || c.New.GetKind() != "Event" || c.New.Object["type"] != "Warning" {
-			continue
-		}
-		if text(c.New, "involvedObject", "uid") == string(o.GetUID()) || text(c.New, "regarding", "uid") == string(o.GetUID()) {
+		switch {
+		case c.New == nil:
+		case c.New.GetKind() == "Event" && c.New.Object["type"] == "Warning" &&
+			(text(c.New, "involvedObject", "uid") == uid || text(c.New, "regarding", "uid") == uid):
 			return cmp.Or(text(c.New, "message"), text(c.New, "note"))
+		case standing != "" && c.New.GetUID() == o.GetUID() && c.Old != nil && complaint(c.Old) != standing:
+			return standing
 		}
 	}
+	return standing
+}
+
+// complaint returns the message of an object's first condition that is not true.
+func complaint(o *unstructured.Unstructured) string {
 	conditions, _, _ := unstructured.NestedSlice(o.Object, "status", "conditions")
 	for _, c := range conditions {
 		if condition, _ := c.(map[string]any); condition["status"] != "True" {

@@ -42,7 +42,7 @@ func (p *Process) orderCache(o *ctrl.Options) {
 	p.mu.Unlock()
 	o.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := newCache(config, options)
-		return &orderedCache{Cache: inner, process: p, scheme: options.Scheme}, err
+		return &orderedCache{Cache: stoppableCache{inner, p.stopping}, process: p, scheme: options.Scheme}, err
 	}
 	o.Cache.NewInformer = func(lw toolscache.ListerWatcher, kind runtime.Object, jittered time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 		// The jitter was drawn by goroutines that race. Take one that depends on the kind.

@@ -42,6 +42,9 @@ func (m *manager) Add(runnable ctrlmanager.Runnable) error {
 			return err
 		}
 	}
+	if owner, ok := runnable.(cacheOwner); ok {
+		runnable = stoppableOwner{owner, m.process.stopping}
+	}
 	return m.Manager.Add(runnable)
 }
 

@@ -68,6 +68,7 @@ type Process struct {
 	// life ends when the process can have no further effect.
 	life      context.Context
 	die       context.CancelFunc
+	stopping  context.Context // ends when the process is told to stop, or dies
 	terminate context.CancelFunc
 	told      atomic.Bool
 	deadCalls atomic.Int32
@@ -91,7 +92,7 @@ func Start(cfg Config) *Process {
 	p.root = &Task{Process: p, Actor: cfg.Actor}
 	p.life, p.die = context.WithCancel(context.Background())
 	ctx, terminate := context.WithCancel(p.life)
-	p.terminate = terminate
+	p.stopping, p.terminate = ctx, terminate
 	go func() {
 		defer p.cfg.Scheduler.Poke()
 		defer p.Kill()
