@@ -62,7 +62,7 @@ func (p *Plane) get(key objectKey) *unstructured.Unstructured {
 // controllers to. The caller holds the lock.
 func (p *Plane) preferredVersion(key objectKey, obj *unstructured.Unstructured) string {
 	preferred := ""
-	if crd := p.nodes[objectKey{crds, "CustomResourceDefinition", "", key.GroupResource.String()}]; crd != nil {
+	if crd := p.nodes[objectKey{crds, "CustomResourceDefinition", "", key.String()}]; crd != nil {
 		for _, v := range objectsAt(crd.obj, "spec", "versions") {
 			name, _ := v["name"].(string)
 			if v["served"] == true && (preferred == "" || version.CompareKubeAwareVersionStrings(name, preferred) > 0) {

@@ -50,14 +50,18 @@ func (r *rules) Validate(ctx context.Context, subresource string, obj, old resou
 }
 
 // compareErrors replaces the order of maps, in which upstream walks a schema, and keeps what is fixed
-// there: metadata comes first, missing fields after wrong ones, and errors of the whole object last.
+// there: metadata comes first, missing fields after wrong ones, then what list types and CEL rules
+// find (the schema's own messages say "in body"), and errors of the whole object last.
 func compareErrors(a, b *field.Error) int {
 	rank := func(err *field.Error) (int, string) {
 		switch {
 		case strings.HasPrefix(err.Field, "metadata."):
 			return 0, ""
 		case err.Field == (*field.Path)(nil).String():
-			return 3, ""
+			return 4, ""
+		case err.Type == field.ErrorTypeDuplicate, err.Type == field.ErrorTypeForbidden,
+			err.Type == field.ErrorTypeInvalid && !strings.Contains(err.Detail, " in body "):
+			return 3, err.Field
 		case err.Type == field.ErrorTypeRequired:
 			return 2, err.Field
 		}
