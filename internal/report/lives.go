@@ -125,8 +125,8 @@ func (b *builder) addRemoteObjects() {
 			}
 			o, made := &b.Objects[at], slices.Contains(s.Made, name)
 			o.Live = follow(o.Live, made, i)
-			// A violation has no Object for what a remote holds, but names the step that made it.
-			o.Subject = o.Subject || (made && b.violation.Object == trace.Ref{} && slices.Contains(b.violation.Evidence, i))
+			// A violation about what a remote holds names the step that made it.
+			o.Subject = o.Subject || (made && b.history[b.violation.Object] == nil && slices.Contains(b.violation.Evidence, i))
 			b.tie(i, at)
 		}
 	}

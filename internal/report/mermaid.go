@@ -22,7 +22,7 @@ const (
 
 // Mermaid writes a finding's key steps as a sequence diagram in a Markdown code block.
 func Mermaid(w io.Writer, f *search.Finding) error {
-	d := diagram{timeline: newTimeline(f.Outcome.Trace, f.Violation), used: map[int]bool{}}
+	d := diagram{timeline: timelineOf(f), used: map[int]bool{}}
 	if d.timeline != nil {
 		d.addSteps()
 	}
@@ -42,6 +42,13 @@ type diagram struct {
 	*timeline
 	body strings.Builder
 	used map[int]bool
+	// waiting has the failed calls whose replies come after the webhooks that they call.
+	waiting []reply
+}
+
+type reply struct {
+	step int
+	line string
 }
 
 // declare writes the participants, with the API server after the first, and returns
@@ -103,17 +110,37 @@ func (d *diagram) addSteps() {
 	for _, f := range d.Folds {
 		folds[f.From] = f
 	}
-	for _, i := range d.chosen(folds) {
+	chosen := d.chosen(folds)
+	for n, i := range chosen {
+		next := 0
+		if n+1 < len(chosen) {
+			next = chosen[n+1]
+		}
 		if f, folded := folds[i]; folded {
+			d.answer(0)
 			s := d.Steps[f.Typical]
 			d.note(s.Lane, fmt.Sprintf("%d to %d: %s, %d more times", f.From, f.To, s.Action, f.Rounds))
 		} else if slices.Contains(d.Evidence, i) {
 			d.body.WriteString("  rect rgba(255, 170, 0, 0.15)\n")
 			d.addStep(i)
+			d.answer(next)
 			d.body.WriteString("  end\n")
 		} else {
 			d.addStep(i)
+			d.answer(next)
 		}
+	}
+}
+
+// answer writes the waiting replies, but for those of the calls that the next step serves.
+func (d *diagram) answer(next int) {
+	for len(d.waiting) > 0 {
+		last := d.waiting[len(d.waiting)-1]
+		if s := d.Steps[next]; (s.Kind == trace.Webhook && s.Cause == last.step) || s.Within == last.step {
+			return
+		}
+		d.body.WriteString(last.line)
+		d.waiting = d.waiting[:len(d.waiting)-1]
 	}
 }
 
@@ -136,13 +163,16 @@ func (d *diagram) addStep(i int) {
 		if effect := cmp.Or(s.Effect, s.Attempt); effect != "" {
 			message += "<br/>" + label("("+objects.Shorten(effect, 120)+")", 122, lineLength)
 		}
+		if s.Stale != "" {
+			message += "<br/>" + label(s.Stale, 120, lineLength)
+		}
 		fmt.Fprintf(&d.body, "  %s->>%s: %s\n", from, to, message)
 	}
 	if s.Fault != "" {
 		d.note(s.Lane, "fault: "+s.Fault)
 	}
 	if s.Error != "" && to != "" {
-		fmt.Fprintf(&d.body, "  %s--x%s: %s\n", to, from, label(s.Error, 240, lineLength))
+		d.waiting = append(d.waiting, reply{i, fmt.Sprintf("  %s--x%s: %s\n", to, from, label(s.Error, 160, lineLength))})
 	}
 }
 
@@ -155,7 +185,11 @@ func (d *diagram) note(lane int, text string) {
 func label(text string, limit, width int) string {
 	var out strings.Builder
 	column := 0
+	var words [][]rune
 	for _, word := range strings.Fields(objects.Shorten(text, limit)) {
+		words = slices.AppendSeq(words, slices.Chunk([]rune(word), width+width/3))
+	}
+	for _, word := range words {
 		if column > 0 && column+len(word) >= width {
 			out.WriteString("<br/>")
 			column = 0

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 func diagramOf(t *testing.T, f *search.Finding) string {
@@ -33,6 +34,13 @@ sequenceDiagram
   Note over p2: 5 to 24#58; update Widget a, 10 more times
   Note over p0,p2: terminates#58; Widget a stays#59; its update is denied
 `+"```\n")
+}
+
+func TestMermaidAnswersARequestAfterItsWebhook(t *testing.T) {
+	s := newSample()
+	write := s.write("create", 0, widget("a", 1), "refused")
+	s.add(trace.Step{Kind: trace.Webhook, Actor: "widgets/webhook", Action: "admit", Cause: write, Error: "denied"})
+	contains(t, diagramOf(t, s.finding(trace.Violation{})), "  api->>p2: 2. admit\n  p2--xapi: denied\n  api--xp1: refused\n")
 }
 
 func TestMermaidSpellsOutSyntax(t *testing.T) {

@@ -24,7 +24,7 @@ type page struct {
 // violation shows a run that broke nothing. replay is the path of its replay file,
 // for the commands that the page suggests.
 func Page(w io.Writer, f *search.Finding, replay string) error {
-	p := page{Finding: f, Timeline: newTimeline(f.Outcome.Trace, f.Violation)}
+	p := page{Finding: f, Timeline: timelineOf(f)}
 	p.Headline, p.Cause, _ = strings.Cut(f.Violation.Message, "; ")
 	for _, v := range f.Outcome.Broken() {
 		if v.Property != f.Violation.Property && !slices.ContainsFunc(p.Also, func(o trace.Violation) bool { return o.Property == v.Property }) {

@@ -75,6 +75,30 @@ func (b *builder) compare(r trace.Read) read {
 	return out
 }
 
+// addOvertaken marks the writes to an object that someone else changed after the
+// writer had read it.
+func (b *builder) addOvertaken() {
+	for i, s := range b.trace.Steps {
+		within := b.Steps[i].Within
+		if within == 0 || s.Call == nil || (s.Call.Verb != "update" && s.Call.Verb != "patch") {
+			continue
+		}
+		readAt := -1
+		for _, r := range b.trace.Steps[within].Reads {
+			if r.Object == s.Object && r.At < i {
+				readAt = r.At
+			}
+		}
+		if readAt < 0 {
+			continue
+		}
+		since := b.history.through(s.Object, i-1)[len(b.history.through(s.Object, readAt)):]
+		if at := slices.IndexFunc(since, func(c trace.Change) bool { return b.Steps[c.Step].Within != within }); at >= 0 {
+			b.Steps[i].Stale = fmt.Sprintf("step %d changed the object after this %s had read it", since[at].Step, b.Steps[within].Kind)
+		}
+	}
+}
+
 // addUnheard marks the reconciles that create an object while the event of another
 // of that kind is still on its way. A list from the cache misses that one, and
 // leaves no read of it behind.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconsim/reconsim/internal/explain"
+	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -81,6 +82,22 @@ type builder struct {
 	texts     texts
 }
 
+// timelineOf draws a finding. Shrinking leaves only the faults that the violation
+// needs, so the first strike of each counts as evidence.
+func timelineOf(f *search.Finding) *timeline {
+	t, v := f.Outcome.Trace, f.Violation
+	if t != nil && f.Replay.Shrunk && len(v.Evidence) > 0 {
+		v.Evidence = slices.Clone(v.Evidence)
+		struck := map[[2]string]bool{}
+		for _, s := range t.Steps {
+			if strike := [2]string{s.Fault, s.Action}; s.Fault != "" && !struck[strike] {
+				struck[strike], v.Evidence = true, append(v.Evidence, s.Index)
+			}
+		}
+	}
+	return newTimeline(t, v)
+}
+
 // newTimeline returns nil for a run that left no steps.
 func newTimeline(t *trace.Trace, v trace.Violation) *timeline {
 	if t == nil || len(t.Steps) == 0 {
@@ -93,6 +110,7 @@ func newTimeline(t *trace.Trace, v trace.Violation) *timeline {
 	b.addAttempts()
 	b.addReads()
 	b.addUnheard()
+	b.addOvertaken()
 	b.addObjects()
 	b.addEvidence()
 	b.markKeySteps()
@@ -222,6 +240,15 @@ func (b *builder) markKeySteps() {
 			s.Fault != "" || s.Error != "" || out.Effect != "" || out.Stale != ""
 		if out.Key = out.Key || (tells && (s.Phase != trace.Probe || probeMatters)); out.Key && out.Within != 0 {
 			b.Steps[out.Within].Key = true
+		}
+	}
+	// Backwards, so that a chain of wake-ups is followed to its start.
+	for i := len(b.Steps) - 1; i > 0; i-- {
+		if write := b.Steps[i].WokenBy; b.Steps[i].Key && write != 0 {
+			b.Steps[write].Key = true
+			if within := b.Steps[write].Within; within != 0 {
+				b.Steps[within].Key = true
+			}
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconsim/reconsim/internal/objects"
-	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -19,8 +18,6 @@ func same[T any](t *testing.T, what string, got, want T) {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
-
-func timelineOf(f *search.Finding) *timeline { return newTimeline(f.Outcome.Trace, f.Violation) }
 
 func (s *sample) timeline() *timeline { return newTimeline(&s.Trace, trace.Violation{}) }
 
@@ -123,6 +120,27 @@ func TestACreationBeforeTheLastOneWasHeardOfIsStale(t *testing.T) {
 		}
 		same(t, order, s.timeline().Steps[second].Stale, want)
 	}
+}
+
+func TestAWriteThatWasOvertakenIsStale(t *testing.T) {
+	s := newSample()
+	s.apply(widget("a", 1))
+	reconcile := s.reconcile("a", 0, "1")
+	s.write("patch", reconcile, widget("a", 2), "")
+	afterItsOwn := s.write("patch", reconcile, widget("a", 3), "")
+	s.apply(widget("a", 4))
+	afterAnother := s.write("patch", reconcile, widget("a", 5), "")
+	l := s.timeline()
+	same(t, "after its own write", l.Steps[afterItsOwn].Stale, "")
+	same(t, "after the user's", l.Steps[afterAnother].Stale, "step 5 changed the object after this reconcile had read it")
+}
+
+func TestTheFaultsOfAShrunkRunAreEvidence(t *testing.T) {
+	f := refusals(3)
+	f.Outcome.Trace.Steps[6].Fault, f.Outcome.Trace.Steps[8].Fault = "webhook-down", "webhook-down"
+	same(t, "shrunk", timelineOf(f).Evidence, []int{1, 4, 6})
+	f.Replay.Shrunk = false
+	same(t, "as the seed drew it", timelineOf(f).Evidence, []int{1, 4})
 }
 
 func TestLives(t *testing.T) {

@@ -54,7 +54,7 @@ function changeSection(change) {
 function readNode(read) {
   const version = (v) => (v ? `version ${v}` : "nothing");
   if (read.cached === read.true) {
-    const title = `${read.object}: ${read.cached ? "up to date" : "absent, as on the server"}`;
+    const title = `${read.object}: ${read.cached ? "up to date when read" : "absent, as on the server"}`;
     return folded(title, read.text, false) || el("p", "muted", title);
   }
   return [
@@ -98,6 +98,7 @@ function drawDetail() {
     step.error && el("p", "callout bad", step.panic && "panic: ", step.error),
     step.requeueMs && el("p", "muted", `Set to run again in ${duration(step.requeueMs)}.`),
     step.remote && step.effect && el("p", "callout good", step.effect),
+    task !== step && step.stale && el("p", "callout stale", step.stale),
     task.stale && reads,
     (step.changes ?? []).map(changeSection),
     logs.length > 0 && section(`Log${of}`, el("pre", "", logs.join("\n"))),

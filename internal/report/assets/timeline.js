@@ -7,7 +7,7 @@ function stepWords(step) {
   return [
     el("div", "title", action,
       step.fault && el("span", "tag fault", `fault: ${step.fault}`),
-      step.stale && el("span", "tag stale", "stale cache"),
+      step.stale && el("span", "tag stale", "stale read"),
       step.kind === "reconcile" && el("span", "muted note", whyStarted(step)),
       step.site && el("code", "site", step.site)),
     step.notes.map(([style, text]) => el("div", `note ${style}`, text)),
