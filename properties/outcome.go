@@ -3,6 +3,7 @@ package properties
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,32 +52,47 @@ type normaliser struct {
 	kind      string
 }
 
-func outcomeOf(t *trace.Trace, chance map[string]bool) outcome {
-	n := normaliser{generated: map[string]string{}, remoteIDs: map[string]bool{}, chance: chance}
-	chosen, touched := map[string]bool{}, map[types.UID]bool{}
+// remoteIDs returns the words that remotes picked in these runs: those with a digit
+// in an inventory or in the reply to a write, that were not sent to the remote first.
+func remoteIDs(traces ...*trace.Trace) map[string]bool {
+	ids := map[string]bool{}
+	for _, t := range traces {
+		sent := map[string]bool{}
+		for _, s := range t.Steps[:t.Outcome+1] {
+			picked := strings.Join(s.Made, " ")
+			if s.Kind == trace.Remote {
+				for _, w := range word.FindAllString(s.Call.URL+" "+string(s.Call.Request), -1) {
+					sent[w] = true
+				}
+				if s.Call.Verb != http.MethodGet && s.Error == "" {
+					picked += " " + objects.Timeless(string(s.Call.Reply))
+				}
+			}
+			for _, w := range word.FindAllString(picked, -1) {
+				if hasDigit(w) && !sent[w] {
+					ids[w] = true
+				}
+			}
+		}
+	}
+	return ids
+}
+
+// outcomeOf leaves out the fields that chance names, and the given remote IDs. Two
+// outcomes can be compared only if both were given the same.
+func outcomeOf(t *trace.Trace, chance, ids map[string]bool) outcome {
+	n := normaliser{generated: map[string]string{}, remoteIDs: ids, chance: chance}
+	touched := map[types.UID]bool{}
 	for _, c := range t.Changes {
 		if c.Step > 0 || (c.New != nil && c.New.GetKind() != "CustomResourceDefinition") {
 			touched[c.Object().GetUID()] = true
 		}
-		if c.Old != nil {
-			continue
-		}
-		if prefix := c.New.GetGenerateName(); prefix != "" {
-			n.generated[c.New.GetName()] = prefix
-		} else if t.Steps[c.Step].Role == trace.User && hasDigit(c.New.GetName()) {
-			for _, w := range word.FindAllString(c.New.GetName(), -1) {
-				chosen[w] = true
-			}
-		}
-	}
-	held := t.Inventory(t.Outcome)
-	for name := range held {
-		for _, w := range word.FindAllString(name, -1) {
-			n.remoteIDs[w] = hasDigit(w) && !chosen[w]
+		if c.Old == nil && c.New.GetGenerateName() != "" {
+			n.generated[c.New.GetName()] = c.New.GetGenerateName()
 		}
 	}
 	result := outcome{}
-	for name := range held {
+	for name := range t.Inventory(t.Outcome) {
 		host, resource, _ := strings.Cut(name, ": ")
 		ref := trace.Ref{Kind: host, Name: n.text(resource, true)}
 		result[ref] = append(result[ref], true)
@@ -136,7 +152,7 @@ func (n normaliser) value(path string, value any) any {
 		}
 		return items
 	case string:
-		if text := n.text(v, len(v) > 3 || strings.HasPrefix(path, "status")); text != "<time>" && text != "" {
+		if text := n.text(v, true); text != "<time>" && text != "" {
 			return text
 		}
 		return nil

@@ -71,7 +71,7 @@ func NewBaseline(t *trace.Trace) *Baseline {
 	return &Baseline{
 		Trace:   t,
 		totals:  sync.OnceValue(func() map[brood]int { return countBroods(t, nil) }),
-		outcome: sync.OnceValue(func() outcome { return outcomeOf(t, nil) }),
+		outcome: sync.OnceValue(func() outcome { return outcomeOf(t, nil, nil) }),
 	}
 }
 

@@ -45,7 +45,7 @@ type possession struct {
 }
 
 func newLedger() ledger {
-	return ledger{writes: map[int64]write{}, alive: map[types.UID]uint64{}}
+	return ledger{writes: map[int64]write{}, alive: map[types.UID]uint64{}, loops: loops{depthLimit: coldDepth}}
 }
 
 // observe is called by the server for each write that it stores.

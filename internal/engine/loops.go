@@ -24,9 +24,11 @@ type loops struct {
 	// depth[i] is the number of reconciles and control plane moves in the chain that led to step i.
 	depth []int
 	// since is the first step that counts.
-	since   int
-	objects int
-	visits  map[uint64]visit
+	since      int
+	depthLimit int
+	// convicted is true once the run has had a hot loop, which then needs less proof.
+	convicted bool
+	visits    map[uint64]visit
 	// heat is the highest so far, and hottest the step that reached it.
 	heat, hottest int
 }
@@ -35,7 +37,11 @@ type visit struct{ count, depth int }
 
 // restart forgets the chains so far, in a cluster of so many objects.
 func (l *loops) restart(objects int) {
-	l.objects = objects
+	l.convicted = l.convicted || l.heat >= loopHeat
+	l.depthLimit = coldDepthEach * objects
+	if !l.convicted {
+		l.depthLimit += coldDepth
+	}
 	l.since, l.visits, l.heat = len(l.depth), nil, 0
 }
 
@@ -57,7 +63,7 @@ func (l *loops) follow(t *trace.Trace, step *trace.Step) {
 // object with this fingerprint.
 func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
 	depth := l.depth[step.Index]
-	heat := depth - coldDepth - coldDepthEach*l.objects
+	heat := depth - l.depthLimit
 	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth {
 		if l.visits == nil {
 			l.visits = map[uint64]visit{}

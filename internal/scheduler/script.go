@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -192,14 +193,17 @@ func (s *Scheduler) Unapplied() []int {
 	return unapplied
 }
 
-// While returns a test that becomes true after a seeded number of moves. In a
-// directed run it is true at once.
-func (s *Scheduler) While() func() bool {
+// While returns a test that becomes true when faults have gone on for long enough.
+// In a directed run it is true at once.
+func (s *Scheduler) While() func() bool { return s.after(stormLength) }
+
+// after returns a test that becomes true after a drawn number of moves.
+func (s *Scheduler) after(draw func(*rand.Rand) int) func() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	enough := len(s.log.released)
 	if !s.cfg.Directed {
-		enough += patience(s.random)
+		enough += draw(s.random)
 	}
 	return func() bool { return s.Released() >= enough }
 }
@@ -209,7 +213,7 @@ func (s *Scheduler) While() func() bool {
 func (s *Scheduler) Cue(actor, action string) func() bool {
 	var cue func() bool
 	if !s.cfg.Directed {
-		cue = s.While()
+		cue = s.after(patience)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -55,7 +55,7 @@ const secondLag = 1100 * time.Millisecond
 func drawSwarm(r *rand.Rand, faults []scenarios.Fault) swarm {
 	s := swarm{
 		rates:       map[scenarios.Fault]float64{},
-		allowance:   oneOf(r, 1, 1, 2, 3, 8),
+		allowance:   oneOf(r, 1, 2, 3, 5, 10),
 		lag:         oneOf(r, 0, 0, 0, secondLag),
 		dawdlerRate: oneOf(r, 0, 0, 0.03, 0.15),
 	}
@@ -64,10 +64,9 @@ func drawSwarm(r *rand.Rand, faults []scenarios.Fault) swarm {
 		s.priorities = map[string]float64{}
 		s.demotionRate = oneOf(r, 0.02, 0.05, 0.15)
 	}
-	for _, fault := range faults {
-		if r.IntN(2) == 0 {
-			s.rates[fault] = oneOf(r, 0.02, 0.05, 0.1, 0.25)
-		}
+	// With many kinds at once, the allowance is spent on the first few calls.
+	for _, i := range r.Perm(len(faults))[:min(len(faults), oneOf(r, 0, 1, 2, 2, 2, 3, 3, len(faults)))] {
+		s.rates[faults[i]] = oneOf(r, 0.04, 0.08, 0.15, 0.25)
 	}
 	return s
 }
@@ -118,6 +117,9 @@ func (s *swarm) dawdle(r *rand.Rand, m *Move) time.Duration {
 func patience(r *rand.Rand) int {
 	return r.IntN(oneOf(r, 1, 8, 25, 25, 80, 400))
 }
+
+// stormLength returns the number of moves for which faults go on before a settle.
+func stormLength(r *rand.Rand) int { return r.IntN(oneOf(r, 25, 100, 400, 400)) }
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
