@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -91,13 +92,14 @@ func cancel(a, b []remnant, key func(remnant) string) (restOfA, restOfB []remnan
 	return restOfA, b
 }
 
-// failedRemoval returns the operator's last attempt to delete such a thing, if it failed.
+// failedRemoval returns the operator's last attempt to delete a thing, if it failed.
 func failedRemoval(t *trace.Trace, x remnant) *trace.Step {
+	id := x.object.Name[strings.LastIndexAny(x.object.Name, "/ ")+1:]
 	for _, s := range slices.Backward(t.Steps[x.step:]) {
-		if s.Role != trace.Operator || s.Call == nil {
+		if s.Role != trace.Operator || s.Call == nil || !strings.EqualFold(s.Call.Verb, "delete") {
 			continue
 		}
-		if (s.Call.Verb == "delete" && s.Object == x.object) || (s.Kind == trace.Remote && s.Call.Verb == "DELETE" && x.object.Kind == "") {
+		if s.Object == x.object || (s.Kind == trace.Remote && x.object.Kind == "" && strings.Contains(s.Call.URL, "/"+id)) {
 			if s.Error == "" {
 				return nil
 			}

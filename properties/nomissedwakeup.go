@@ -44,11 +44,11 @@ func noMissedWakeup(r *Run) []trace.Violation {
 		Object: first.object, Step: first.step.Index, Evidence: []int{first.step.Index}, Details: first.details,
 		Cause: controller(first.step) + " " + first.object.Kind,
 	}
-	how := "a restart"
+	how := "a forced reconcile"
+	if slices.ContainsFunc(t.Steps[t.Outcome+1:first.step.Index], func(s *trace.Step) bool { return s.Kind == trace.Start }) {
+		how = "a restart"
+	}
 	if reconcile := t.ReconcileOf(first.step); reconcile != nil {
-		if reconcile.Trigger == trace.Forced {
-			how = "a forced reconcile"
-		}
 		v.Details = append(v.Details, unheard(t, reconcile, &v)...)
 	}
 	v.Message = fmt.Sprintf("all was quiet, yet after %s %s had work to do: %s", how, doer(first.step), first.step.Action)

@@ -23,6 +23,8 @@ type Subject struct {
 	Reactors func() []clienttesting.Reactor
 	// Body, when set, is a test written in Go. It runs after the scenario's steps.
 	Body func(context.Context, Session)
+	// NoWorkloads leaves out the stand-ins for workloads, like a cluster without nodes.
+	NoWorkloads bool
 }
 
 // Remote is a backend and the hosts that it answers for.

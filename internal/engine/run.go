@@ -138,10 +138,14 @@ func (r *run) setUp() error {
 	if connect == nil {
 		connect = simulate
 	}
-	r.server = connect(Hooks{
+	hooks := Hooks{
 		NewUID: r.newUID, NameSuffix: r.nameSuffix, Webhooks: webhooks{r},
 		Observe: r.observe, Schedule: r.schedulePlane, Delay: r.workloadDelay,
-	})
+	}
+	if r.subject.NoWorkloads {
+		hooks.Delay = nil
+	}
+	r.server = connect(hooks)
 	if r.subject.Reactors != nil {
 		r.reactors = r.subject.Reactors()
 	}

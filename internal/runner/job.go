@@ -23,6 +23,11 @@ type Job struct {
 	Full, Brief bool `json:",omitempty"`
 	// States asks for Outcome.States.
 	States bool `json:",omitempty"`
+	// NoWorkloads leaves the stand-ins for workloads out of the run and its baselines.
+	NoWorkloads bool `json:",omitempty"`
+	// Bridge is the socket of a real control plane to play against. That serves one
+	// run, so the job must ask for as much patience as any violation needs.
+	Bridge string `json:",omitempty"`
 	// Check asks for no run, only whether the scenario is sound. Schemas also holds
 	// its objects against their CRDs.
 	Check, Schemas bool `json:",omitempty"`

@@ -9,6 +9,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconsim/reconsim/internal/bubble"
+	"github.com/reconsim/reconsim/internal/confirm/link"
 	"github.com/reconsim/reconsim/internal/engine"
 	"github.com/reconsim/reconsim/internal/record"
 	"github.com/reconsim/reconsim/internal/redact"
@@ -69,6 +70,19 @@ func New(subject *Subject, scenario *scenarios.Scenario) *Runner {
 func (r *Runner) Run(job Job) Outcome {
 	if job.Check || r.invalid != nil {
 		return failed(errors.Join(r.invalid, engine.Check(&r.subject.Subject, r.scenario, job.Schemas)))
+	}
+	if job.NoWorkloads && !r.subject.NoWorkloads {
+		subject := *r.subject
+		subject.NoWorkloads = true
+		return New(&subject, r.scenario).Run(job)
+	}
+	if job.Bridge != "" {
+		bridge, err := link.Dial(job.Bridge)
+		if err != nil {
+			return Outcome{NoVerdict: err.Error()}
+		}
+		defer bridge.Close()
+		job.Cluster = bridge.Cluster
 	}
 	known, err := r.baselines(job)
 	if err != nil {
