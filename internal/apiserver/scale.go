@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -83,6 +84,10 @@ func (q *request) absorb(written resource.Object, live *store.Record) (resource.
 	if !q.t.Custom {
 		if errs := builtin.Scales.Rules.Validate(q.ctx, "", scale, nil); len(errs) > 0 {
 			return nil, invalid(builtin.Scales, scale, errs)
+		}
+		if uid := live.Object.GetUID(); scale.UID != "" && scale.UID != uid {
+			mismatch := fmt.Errorf("Precondition failed: UID in precondition: %v, UID in object meta: %v", scale.UID, uid) //nolint:staticcheck // A real server's words.
+			return nil, apierrors.NewConflict(schema.GroupResource{Group: q.t.Group, Resource: q.t.Resource + "/scale"}, q.Name, mismatch)
 		}
 	}
 	if scale.Spec.Replicas == unsetReplicas {

@@ -299,6 +299,8 @@ func (m *machine) delete(t *rapid.T) Step {
 	return Step{ID: s.object, Method: http.MethodDelete, Path: s.path(), Body: options}
 }
 
+const hookFinalizer = "example.com/hook"
+
 // drawAnswer draws what a webhook will say from now on.
 func drawAnswer(t *rapid.T, mutating bool) object {
 	add := func(path string, value any) object {
@@ -310,7 +312,7 @@ func drawAnswer(t *rapid.T, mutating bool) object {
 		{"allowed": false, "status": object{"code": 403, "message": "no"}},
 	}
 	if mutating {
-		answers = append(answers, add("/metadata/finalizers", []any{"example.com/hook"}), add("/metadata/labels", object{"tier": "y"}))
+		answers = append(answers, add("/metadata/finalizers", []any{hookFinalizer}), add("/metadata/labels", object{"tier": "y"}))
 	}
 	return oneOf(t, answers...)
 }

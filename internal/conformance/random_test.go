@@ -266,5 +266,11 @@ var bareContainer = regexp.MustCompile(`"f:(finalizers|ownerReferences|labels|an
 func (m *machine) ownsBareContainer(s subject) bool {
 	resource := schema.FromAPIVersionAndKind(s.apiVersion, s.name).GroupVersion().WithResource(s.resource)
 	obj := m.model.server.Get(resource.GroupResource(), digText(m.ours.vars, "ns"), s.object)
-	return obj != nil && bareContainer.MatchString(encode(dig(obj.Object, "metadata.managedFields")))
+	if obj == nil {
+		return false
+	}
+	managed := encode(dig(obj.Object, "metadata.managedFields"))
+	// The webhook replaces the finalizers after their owners have been noted.
+	replaced := slices.Contains(obj.GetFinalizers(), hookFinalizer) && strings.Contains(managed, `"f:finalizers"`)
+	return replaced || bareContainer.MatchString(managed)
 }
