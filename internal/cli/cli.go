@@ -85,6 +85,7 @@ func rootCommand() *cobra.Command {
 		huntCommand(),
 		mergeCommand(),
 		replayCommand(),
+		confirmCommand(),
 		serveCommand(),
 		initCommand(),
 		listCommand(),

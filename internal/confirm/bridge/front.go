@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"io"
 	"log"
 	"maps"
@@ -17,9 +15,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/reconsim/reconsim/internal/confirm/link"
@@ -39,6 +35,8 @@ type front struct {
 	url         string
 	certificate []byte
 	token       string
+	// written holds each webhook's own settings, by the URL that took their place.
+	written map[string]map[string]any
 }
 
 type review struct {
@@ -61,7 +59,7 @@ func (b *Bridge) openFront() error {
 	if err != nil {
 		return err
 	}
-	b.front = front{url: "https://" + listener.Addr().String(), certificate: certificate, token: rand.Text()}
+	b.front = front{url: "https://" + listener.Addr().String(), certificate: certificate, token: rand.Text(), written: map[string]map[string]any{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+hookPath+"{seconds}/{target...}", b.serveReview)
 	mux.HandleFunc("/", b.serveControllers)
@@ -132,84 +130,4 @@ func write(w http.ResponseWriter, reply *link.Reply) {
 	maps.Copy(w.Header(), reply.Header)
 	w.WriteHeader(reply.Code)
 	_, _ = w.Write(reply.Body) // The caller may have left.
-}
-
-// hooksIn returns the parts of an object, or of a patch, that have a clientConfig.
-func hooksIn(resource schema.GroupResource, content map[string]any) (hooks []map[string]any) {
-	var candidates []any
-	switch {
-	case resource == crds:
-		hook, _, _ := unstructured.NestedFieldNoCopy(content, "spec", "conversion", "webhook")
-		candidates = []any{hook}
-	case resource.Group == admissionGroup:
-		candidates, _ = content["webhooks"].([]any)
-	}
-	for _, candidate := range candidates {
-		if hook, _ := candidate.(map[string]any); hook["clientConfig"] != nil {
-			hooks = append(hooks, hook)
-		}
-	}
-	return hooks
-}
-
-// reroute points the webhooks in a request at the front, so that the server calls
-// no other address.
-func (f front) reroute(request *link.Request) error {
-	resource := request.Info.Resource.GroupResource()
-	if resource != crds && resource.Group != admissionGroup {
-		return nil
-	}
-	o := request.Object()
-	if o == nil {
-		return nil
-	}
-	for _, hook := range hooksIn(resource, o.Object) {
-		f.route(hook, resource != crds)
-	}
-	return request.SetObject(o)
-}
-
-// route keeps a webhook's own address and timeout in the path of its new one.
-func (f front) route(hook map[string]any, admission bool) {
-	seconds := int64(reviewSeconds)
-	target := addressOf(hook)
-	if admission && target != "" {
-		seconds = number(hook, defaultSeconds, "timeoutSeconds")
-		hook["timeoutSeconds"] = int64(reviewSeconds)
-	}
-	config := map[string]any{"caBundle": base64.StdEncoding.EncodeToString(f.certificate)}
-	if strings.HasPrefix(target, f.url+hookPath) {
-		config["url"] = target
-	} else if target != "" {
-		config["url"] = fmt.Sprintf("%s%s%d/%s", f.url, hookPath, seconds, strings.TrimPrefix(target, "https://"))
-	}
-	hook["clientConfig"] = config
-}
-
-// routed reports whether a stored webhook leads to the front.
-func (f front) routed(hook map[string]any) bool {
-	return strings.HasPrefix(addressOf(hook), f.url+hookPath) &&
-		text(hook, "clientConfig", "caBundle") == base64.StdEncoding.EncodeToString(f.certificate)
-}
-
-func addressOf(hook map[string]any) string {
-	field, _, _ := unstructured.NestedFieldNoCopy(hook, "clientConfig", "service")
-	service, ok := field.(map[string]any)
-	if !ok {
-		return text(hook, "clientConfig", "url")
-	}
-	return fmt.Sprintf("https://%s.%s.svc:%d/%s", text(service, "name"), text(service, "namespace"),
-		number(service, 443, "port"), strings.TrimPrefix(text(service, "path"), "/"))
-}
-
-func text(content map[string]any, path ...string) string {
-	value, _, _ := unstructured.NestedString(content, path...)
-	return value
-}
-
-func number(content map[string]any, otherwise int64, path ...string) int64 {
-	if value, found, _ := unstructured.NestedInt64(content, path...); found {
-		return value
-	}
-	return otherwise
 }

@@ -92,7 +92,9 @@ func (b *Bridge) restore(dump *unstructured.Unstructured) error {
 		return err
 	}
 	// To the run, the object comes about in one write.
-	b.turn.Changes = slices.DeleteFunc(b.turn.Changes, func(c link.Change) bool { return c.Object == created.Unstructured })
+	b.turn.Changes = slices.DeleteFunc(b.turn.Changes, func(c link.Change) bool {
+		return c.Object != nil && c.Object.GetUID() == created.GetUID()
+	})
 	if _, err := b.store.etcd.Put(b.ctx, &etcdpb.PutRequest{Key: []byte(created.key), Value: value}); err != nil {
 		return err
 	}

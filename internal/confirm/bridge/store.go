@@ -129,7 +129,7 @@ func (b *Bridge) announce(c change) {
 	o := c.object()
 	told := link.Change{Resource: o.resource, Namespace: o.GetNamespace(), Name: o.GetName(), Revision: c.revision, Origin: b.originOf(o)}
 	if c.after != nil {
-		told.Object = o.Unstructured
+		told.Object = b.front.asWritten(o)
 	}
 	b.turn.Changes = append(b.turn.Changes, told)
 	for _, w := range b.watches {
