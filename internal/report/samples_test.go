@@ -65,8 +65,8 @@ func (s *sample) apply(o *unstructured.Unstructured) int {
 	return step
 }
 
-func (s *sample) deliver(event string, write int, ref trace.Ref) int {
-	return s.add(trace.Step{Kind: trace.Delivery, Actor: "widgets/watch:Widget", Action: "deliver " + event + " " + ref.String(), Object: ref, Cause: write})
+func (s *sample) deliver(write int, ref trace.Ref) int {
+	return s.add(trace.Step{Kind: trace.Delivery, Actor: "widgets/watch:Widget", Action: "deliver ADDED " + ref.String(), Object: ref, Cause: write})
 }
 
 // reconcile starts a reconcile whose cache answers with a version of its object.
@@ -101,7 +101,7 @@ func (s *sample) finding(v trace.Violation) *search.Finding {
 // refusals is a run in which step 4 fails to remove a finalizer, and so does every retry.
 func refusals(retries int) *search.Finding {
 	s := newSample()
-	cause := s.deliver("ADDED", s.apply(widget("a", 1, "example.com/hold")), widgetRef("a"))
+	cause := s.deliver(s.apply(widget("a", 1, "example.com/hold")), widgetRef("a"))
 	for round := range retries + 1 {
 		cause = s.reconcile("a", cause, "1")
 		s.write("update", cause, widget("a", 1), fmt.Sprintf("denied, attempt %d", round))
@@ -117,7 +117,7 @@ func markup(where string) string {
 // markedUp is a run with markup wherever a user's text can be.
 func markedUp() *search.Finding {
 	s, name := newSample(), markup("name")
-	reconcile := s.reconcile(name, s.deliver("ADDED", s.apply(widget(name, 1, markup("finalizer"))), widgetRef(name)), "1")
+	reconcile := s.reconcile(name, s.deliver(s.apply(widget(name, 1, markup("finalizer"))), widgetRef(name)), "1")
 	s.Steps[reconcile].Logs = []string{markup("log")}
 	annotated := widget(name, 1, markup("finalizer"))
 	annotated.SetAnnotations(map[string]string{"note": markup("annotation")})
@@ -134,7 +134,7 @@ func long() *search.Finding {
 	s := newSample()
 	for i := range 5000 {
 		name := fmt.Sprintf("w%d", i)
-		event := s.deliver("ADDED", s.apply(widget(name, 1)), widgetRef(name))
+		event := s.deliver(s.apply(widget(name, 1)), widgetRef(name))
 		s.write("update", s.reconcile(name, event, strconv.Itoa(len(s.Changes))), widget(name, 2), "")
 	}
 	return s.finding(trace.Violation{Property: "assert", Message: "too many", Evidence: []int{10000}})

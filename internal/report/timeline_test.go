@@ -31,7 +31,7 @@ func (l *timeline) spell(differences []difference) (lines []string) {
 func TestLanesAndArrows(t *testing.T) {
 	s := newSample()
 	write := s.apply(widget("a", 1))
-	reconcile := s.reconcile("a", s.deliver("ADDED", write, widgetRef("a")), "1")
+	reconcile := s.reconcile("a", s.deliver(write, widgetRef("a")), "1")
 	remote := s.add(trace.Step{Kind: trace.Remote, Actor: controller, Action: "GET api.test/a", Cause: reconcile})
 	s.add(trace.Step{Kind: trace.Act, Role: trace.ControlPlane, Actor: "garbage-collector"})
 	s.add(trace.Step{Kind: trace.Request, Actor: "widgets/watch:Secret"})
@@ -109,14 +109,14 @@ func TestACreationBeforeTheLastOneWasHeardOfIsStale(t *testing.T) {
 		s.apply(widget("a", 1))
 		first := s.write("create", s.reconcile("a", 0, "1"), widget("b", 1), "")
 		if order != "late" {
-			if event := s.deliver("ADDED", first, widgetRef("b")); order == "lost" {
+			if event := s.deliver(first, widgetRef("b")); order == "lost" {
 				s.Steps[event].Fault = "watch-break closed"
 			}
 		}
 		second := s.reconcile("a", 0, "1")
 		s.write("create", second, widget("c", 1), "")
 		if order == "late" {
-			s.deliver("ADDED", first, widgetRef("b"))
+			s.deliver(first, widgetRef("b"))
 		}
 		same(t, order, s.timeline().Steps[second].Stale, want)
 	}
