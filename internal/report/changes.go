@@ -97,8 +97,11 @@ func (b *builder) addAttempts() {
 		if err != nil {
 			continue // The page still shows the request.
 		}
-		imagined.Changes = append(imagined.Changes, trace.Change{Step: i, Old: stored, New: wanted})
-		b.Steps[i].Changes = []change{{Object: s.Object.String(), How: "attempted", Diff: b.diff(stored, wanted), Text: b.texts.object(stored)}}
+		diff := b.diff(stored, wanted)
+		if len(diff) > 0 {
+			imagined.Changes = append(imagined.Changes, trace.Change{Step: i, Old: stored, New: wanted})
+		}
+		b.Steps[i].Changes = []change{{Object: s.Object.String(), How: "attempted", Diff: diff, Text: b.texts.object(stored)}}
 	}
 	effects := explain.Effects(&imagined)
 	for _, c := range imagined.Changes {

@@ -66,6 +66,7 @@ func TestAFailedWriteShowsWhatItAskedFor(t *testing.T) {
 		"merge patch": {trace.Call{Verb: "patch", ContentType: "application/merge-patch+json", Request: []byte(`{"metadata":{"finalizers":null}}`)}, []string{removal}},
 		"JSON patch":  {trace.Call{Verb: "patch", ContentType: "application/json-patch+json", Request: []byte(`[{"op":"remove","path":"/metadata/finalizers"}]`)}, []string{removal}},
 		"status":      {trace.Call{Verb: "update", Subresource: "status", Request: []byte(`{"spec":{"size":9},"status":{"ok":true}}`)}, []string{`status:  -> {"ok":true}`}},
+		"no change":   {trace.Call{Verb: "patch", ContentType: "application/merge-patch+json", Request: []byte(`{"metadata":{"resourceVersion":"9"}}`)}, nil},
 		"scale":       {trace.Call{Verb: "update", Subresource: "scale", Request: []byte(`{"spec":{"replicas":2}}`)}, nil},
 		"not JSON":    {trace.Call{Verb: "update", Request: []byte("(a Secret, withheld)")}, nil},
 		"read":        {trace.Call{Verb: "get"}, nil},
