@@ -132,6 +132,12 @@ var _ = Describe("faults", func() {
 		Expect(len(stepsNamed(t, "update Widget"))).To(BeNumerically(">", 5))
 	})
 
+	It("fails every matching request for the length of a scripted outage", func() {
+		t := passes(checkWith(guarded(), cloud+noFaults+"script: [{fault: remote-error, for: 5m, at: {action: 'PUT *'}}]\n"+oneWidget, sim.Options{Seed: 1, Runs: 1})).Trace()
+		made := t.Steps[t.Inventory(t.Outcome)["api.test: /things/a"]]
+		Expect(made.At - stepsNamed(t, "PUT")[0].At).To(BeNumerically(">=", 5*time.Minute))
+	})
+
 	It("makes a slow call take effect late", func() {
 		t, step := scripted(guarded(), cloud, "{fault: slow, for: 20s, at: {action: 'PUT *'}}", oneWidget)
 		made := t.Steps[t.Inventory(t.Outcome)["api.test: /things/a"]]

@@ -139,14 +139,3 @@ func (f *huntFlags) folder(ctx context.Context) (hunt.Folder, error) {
 	return hunt.Folder{Dir: filepath.Join(fromHere(dir, "."), artifact.Regressions)}, err
 }
 
-func (f *huntFlags) repeat(scenario *scenarios.Scenario, seed int64, serial bool) string {
-	path := scenario.Path
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	words := append([]string{"reconsim", "run", path, "--seed", strconv.FormatInt(seed, 10), "--runs", "1"}, f.words()...)
-	if serial {
-		words = append(words, "--serial")
-	}
-	return explain.Command(words...)
-}

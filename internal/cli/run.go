@@ -100,7 +100,7 @@ func (f *runFlags) runOne(cmd *cobra.Command, t task) (*search.Result, error) {
 	if f.verbose {
 		f.printSteps(cmd, t, result)
 	}
-	explain.Result(out, result, f.repeat(result))
+	explain.Result(out, result, f.repeat(result.Scenario, result.Seed, result.Serial != ""))
 	if f.mermaid && result.Finding != nil {
 		err = cmp.Or(err, report.Mermaid(out, result.Finding))
 	}
@@ -119,14 +119,3 @@ func (f *runFlags) printSteps(cmd *cobra.Command, t task, result *search.Result)
 	}
 }
 
-func (f *runFlags) repeat(r *search.Result) string {
-	path := r.Scenario.Path
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	words := append([]string{"reconsim", "run", path, "--seed", strconv.FormatInt(r.Seed, 10), "--runs", "1"}, f.words()...)
-	if r.Serial != "" {
-		words = append(words, "--serial")
-	}
-	return explain.Command(words...)
-}

@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconsim/reconsim/internal/explain"
 	"github.com/reconsim/reconsim/internal/reference"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/internal/worker"
@@ -61,6 +63,19 @@ func (t *target) words() []string {
 		words = append(words, "--test", t.test)
 	}
 	return words
+}
+
+// repeat returns the command that runs one seed again.
+func (t *target) repeat(scenario *scenarios.Scenario, seed int64, serial bool) string {
+	path := scenario.Path
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	words := append([]string{"reconsim", "run", path, "--seed", strconv.FormatInt(seed, 10), "--runs", "1"}, t.words()...)
+	if serial {
+		words = append(words, "--serial")
+	}
+	return explain.Command(words...)
 }
 
 // open readies the pools. The caller must call close, whatever open returns.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/reconsim/reconsim/internal/engine"
 	"github.com/reconsim/reconsim/internal/scheduler"
 	"github.com/reconsim/reconsim/properties"
@@ -86,6 +88,9 @@ func sequential(scenario *scenarios.Scenario) bool {
 		default:
 			if unsettled && step.Refused == "" {
 				return false
+			}
+			if step.Propagation == metav1.DeletePropagationOrphan {
+				return false // An operator whose cache still has the owner may adopt the orphans again.
 			}
 			unsettled = step.Refused == ""
 		}

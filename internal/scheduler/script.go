@@ -35,11 +35,15 @@ func newCounter(pattern *scenarios.Move) *counter {
 
 // count reports whether this is the move that the pattern names.
 func (c *counter) count(actor, action string) bool {
-	if c == nil || c.reached() || !Matches(c.pattern.Actor, actor) || !Matches(c.pattern.Action, action) {
+	if c == nil || c.reached() || !c.matches(actor, action) {
 		return false
 	}
 	c.seen++
 	return c.reached()
+}
+
+func (c *counter) matches(actor, action string) bool {
+	return Matches(c.pattern.Actor, actor) && Matches(c.pattern.Action, action)
 }
 
 func (c *counter) reached() bool { return c != nil && c.seen >= max(c.pattern.Nth, 1) }
@@ -68,6 +72,19 @@ type line struct {
 	subject *counter // the move that is struck, held or early
 	cue     *counter // the move that it waits for
 	applied bool
+	// outageEnds is when an error that lasts stops striking the moves that match.
+	outageEnds time.Time
+}
+
+// strikes counts a move, and reports whether the line's fault is for it.
+func (l *line) strikes(m *Move) bool {
+	if !l.subject.count(m.Actor, m.Action) {
+		return time.Now().Before(l.outageEnds) && l.subject.matches(m.Actor, m.Action)
+	}
+	if l.Fault == scenarios.APIError || l.Fault == scenarios.RemoteError {
+		l.outageEnds = time.Now().Add(l.For)
+	}
+	return true
 }
 
 type hold struct {
@@ -103,14 +120,11 @@ func newScript(departures []scenarios.Departure) script {
 func (s *script) release(m *Move) (strike Strike) {
 	for _, l := range s.lines {
 		l.cue.count(m.Actor, m.Action)
-		if !slices.Contains(m.Exposure.Faults, l.Fault) || !l.subject.count(m.Actor, m.Action) {
-			continue
-		}
-		if s.suspended || strike.Fault != "" {
+		if !slices.Contains(m.Exposure.Faults, l.Fault) || !l.strikes(m) || s.suspended || strike.Fault != "" {
 			continue
 		}
 		l.applied = true
-		strike = Strike{Fault: l.Fault, As: l.As, For: l.For}
+		strike = Strike{Fault: l.Fault}
 		if manners := l.Fault.Manners(); manners == nil {
 			strike.For = cmp.Or(l.For, defaultOutage)
 		} else {

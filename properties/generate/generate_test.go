@@ -83,9 +83,6 @@ func TestSeedsRepeatAndReachEveryEvent(t *testing.T) {
 		if !reflect.DeepEqual(steps, generate.ForSeed(s, seed)) {
 			t.Fatalf("seed %d gave two lifecycles", seed)
 		}
-		if strings.Contains(fmt.Sprint(steps), "(Orphan)") && steps[1].Verb == scenarios.Settle {
-			t.Fatalf("seed %d orphans, and may be taken for free of races: %v", seed, steps)
-		}
 		fmt.Fprintln(&all, steps)
 	}
 	for _, want := range []string{

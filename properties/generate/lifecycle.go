@@ -72,14 +72,10 @@ func (s *story) ended() []scenarios.Step {
 // bugs, and chance alone would seldom give the extremes.
 func pace(t *rapid.T, steps []scenarios.Step) []scenarios.Step {
 	odds := pick(t, "pace", [][]bool{{true}, {true, false}, {true, true, false}, {false}})
-	// An orphaning has two outcomes even between settles: an operator whose cache
-	// lags adopts the children again. One missing settle says that there is a race,
-	// so that same-outcome is not judged.
-	races := slices.ContainsFunc(steps, func(s scenarios.Step) bool { return s.Propagation == metav1.DeletePropagationOrphan })
 	var paced []scenarios.Step
-	for i, step := range steps {
+	for _, step := range steps {
 		paced = append(paced, step)
-		if pick(t, "settle", odds) && (i > 0 || !races) {
+		if pick(t, "settle", odds) {
 			paced = append(paced, scenarios.Step{Verb: scenarios.Settle, Pos: step.Pos})
 		}
 	}

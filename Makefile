@@ -1,0 +1,82 @@
+# `make test` needs only Go. The targets that use a real control plane, golangci-lint
+# or actionlint take them from KUBEBUILDER_ASSETS; `make tools` fills that folder.
+KUBEBUILDER_ASSETS ?= $(CURDIR)/.tools/bin
+export KUBEBUILDER_ASSETS
+
+GOLANGCI_LINT ?= $(firstword $(wildcard $(KUBEBUILDER_ASSETS)/golangci-lint) golangci-lint)
+MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' -not -path './.tools/*'))
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
+SOAK := go test -count=1 -timeout 0 ./internal/soak
+
+.PHONY: test build lint vet tools determinism race soak table bench conformance realcluster confirm browser thirdparty versions dist
+
+test:
+	go test -vet=off ./...
+	cd examples/widgets && go test -vet=off ./...
+
+build:
+	go build -ldflags '-X github.com/reconsim/reconsim/internal/cli.version=$(VERSION)' -o bin/ ./cmd/reconsim
+
+lint:
+	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...) || exit; done
+
+vet:
+	go vet -tags realcluster ./...
+
+tools:
+	micromamba create -y -q -p $(patsubst %/bin,%,$(KUBEBUILDER_ASSETS)) -c conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 etcd golangci-lint actionlint
+
+# Each seed of the first two incidents, twice.
+SEEDS ?= 5000
+determinism:
+	$(SOAK) -run 'OneTrace/(webhook-denial|finalizer-rename)/^(bug|fixed)$$' -twice $(SEEDS)
+
+race:
+	go test -race -vet=off -timeout 0 ./sim/... ./internal/soak
+
+# The catalogue at full size. It takes about an hour of processor time.
+soak: determinism
+	$(SOAK) -clean 5000 -twice 2000 -starts 20 -replays 100
+
+table:
+	$(SOAK) -run BugsAreFound -starts 20 -table $(CURDIR)/docs/catalogue.md
+
+# The output is in benchstat's format. The comparisons with envtest are skipped
+# where KUBEBUILDER_ASSETS has no control plane.
+BENCH ?= .
+bench:
+	KUBEBUILDER_ASSETS=$(dir $(wildcard $(KUBEBUILDER_ASSETS)/kube-apiserver)) \
+		go test -run '^$$' -bench '$(BENCH)' -benchtime 3s -cpu 1 -timeout 0 ./internal/bench
+
+REQUESTS ?= 20000
+conformance:
+	RECONSIM_REQUESTS=$(REQUESTS) go test -count=1 -timeout 0 -vet=off -tags realcluster ./internal/conformance
+
+realcluster:
+	go test -count=1 -vet=off -tags realcluster -run 'Deploy|Kubectl' ./internal/hunt ./internal/serve ./internal/cli
+
+CONFIRM ?= .
+confirm:
+	go test -count=1 -timeout 0 -vet=off -tags realcluster -run '$(CONFIRM)' ./internal/confirm
+
+browser:
+	cd internal/report/browsertest && go test -count=1 -vet=off -tags browser ./...
+
+thirdparty:
+	cd examples/thirdparty && go test -vet=off ./...
+
+# The tests on another controller-runtime, with the Kubernetes libraries that go
+# with it: v0.24.1 and v0.36.6, or v0.25.3 and v0.37.2.
+CONTROLLER_RUNTIME ?= v0.25.3
+KUBERNETES ?= v0.37.2
+versions:
+	mkdir -p bin && cp go.mod bin/other.mod && cp go.sum bin/other.sum
+	go get -modfile bin/other.mod sigs.k8s.io/controller-runtime@$(CONTROLLER_RUNTIME) \
+		$(foreach module,api apiextensions-apiserver apimachinery apiserver client-go component-helpers,k8s.io/$(module)@$(KUBERNETES))
+	go test -vet=off -modfile bin/other.mod -mod=mod ./...
+
+dist: build
+	mkdir -p dist
+	tar -czf dist/reconsim-$(VERSION)-$(PLATFORM).tar.gz README.md docs deploy -C bin reconsim
