@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconsim/reconsim/internal/artifact"
-	"github.com/reconsim/reconsim/internal/explain"
 	"github.com/reconsim/reconsim/internal/hunt"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/scenarios"
 )
 
 // defaultHunt is how long a hunt lasts that is given no bound.
@@ -138,4 +134,3 @@ func (f *huntFlags) folder(ctx context.Context) (hunt.Folder, error) {
 	dir, err := goCommand(ctx, "list", "-f", "{{.Dir}}", "--", f.pkg)
 	return hunt.Folder{Dir: filepath.Join(fromHere(dir, "."), artifact.Regressions)}, err
 }
-

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -118,4 +116,3 @@ func (f *runFlags) printSteps(cmd *cobra.Command, t task, result *search.Result)
 		explain.Steps(cmd.OutOrStdout(), shown, shown.Last())
 	}
 }
-

@@ -74,7 +74,7 @@ func effectOf(c trace.Change) string {
 			parts = append(parts, "removes finalizer "+f)
 		}
 	}
-	if differences := objects.Diff(c.Old, c.New); parts == nil && differences != nil {
+	if differences := objects.Diff(c.Old, c.New); parts == nil && len(differences) > 0 {
 		parts = append(parts, differences[0].String())
 		if len(differences) > 1 {
 			parts = append(parts, fmt.Sprintf("and %d more", len(differences)-1))

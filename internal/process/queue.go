@@ -25,6 +25,8 @@ type queue struct {
 	handoff chan reconcile.Request
 	closed  chan struct{}
 	items   map[reconcile.Request]*item
+	// active has the items that may have a timer, be running or be failing.
+	active  map[*item]bool
 	idle    int
 	waiting int
 	working bool
@@ -60,7 +62,8 @@ type reason struct {
 func (p *Process) newQueue(actor string, dropsTimers bool) *queue {
 	q := &queue{
 		process: p, actor: actor, dropsTimers: dropsTimers,
-		handoff: make(chan reconcile.Request, 1), closed: make(chan struct{}), items: map[reconcile.Request]*item{},
+		handoff: make(chan reconcile.Request, 1), closed: make(chan struct{}),
+		items: map[reconcile.Request]*item{}, active: map[*item]bool{},
 	}
 	q.lane.SetOpen(false)
 	p.mu.Lock()
@@ -139,6 +142,7 @@ func (q *queue) release(it *item) {
 		p.busy++
 	}
 	it.due, it.move, it.running = nil, nil, true
+	q.active[it] = true
 	q.waiting--
 	q.idle--
 	p.running++
@@ -177,7 +181,7 @@ func (q *queue) addAfter(key reconcile.Request, delay time.Duration, trigger tra
 			q.add(it, why)
 		}
 	})
-	it.timer, it.timerAt = timer, at
+	it.timer, it.timerAt, q.active[it] = timer, at, true
 }
 
 func (it *item) stopTimer() {

@@ -73,14 +73,17 @@ type Key struct {
 	LastTimed time.Time
 }
 
-// Keys returns, in no order, every key that has been reconciled.
+// Keys returns, in no order, the keys that have a timer, are running or are failing.
 func (p *Process) Keys() []Key {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var keys []Key
 	for _, q := range p.queues {
-		for _, it := range q.items {
-			if it.last == nil || q.shut {
+		for it := range q.active {
+			if it.timer == nil && it.due == nil && !it.running && !it.failing {
+				delete(q.active, it)
+			}
+			if !q.active[it] || it.last == nil || q.shut {
 				continue
 			}
 			key := Key{Last: it.last, Running: it.running, Failing: it.failing, LastTimed: it.lastTimed}
