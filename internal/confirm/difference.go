@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/reconsim/reconsim/internal/objects"
@@ -121,14 +122,24 @@ func neutralValue(value any) any {
 			v[i] = neutralValue(item)
 		}
 	case map[string]any:
-		// Protobuf leaves out the kind of a list's items, and the token of its last page.
-		maps.DeleteFunc(v, func(field string, item any) bool {
-			return field == "resourceVersion" || field == "managedFields" || field == "clientConfig" ||
-				field == "kind" || field == "apiVersion" || item == nil || item == ""
-		})
 		for field, item := range v {
 			v[field] = neutralValue(item)
 		}
+		// A reply in protobuf has no empty fields, and no kinds in the items of a list.
+		maps.DeleteFunc(v, func(field string, item any) bool { return slices.Contains(incidental, field) || isEmpty(item) })
 	}
 	return value
+}
+
+var incidental = []string{"resourceVersion", "managedFields", "clientConfig", "kind", "apiVersion"}
+
+func isEmpty(value any) bool {
+	switch v := value.(type) {
+	case []any:
+		return len(v) == 0
+	case map[string]any:
+		return len(v) == 0
+	default:
+		return value == nil || value == ""
+	}
 }

@@ -40,6 +40,7 @@ func TestFirstDifference(t *testing.T) {
 			traceOf(call("get a", 200, `{"metadata":{"uid":"22222222-2222-4222-8222-222222222222","resourceVersion":"9","creationTimestamp":"2040-01-01T00:00:07Z"}}`)),
 			nil,
 		},
+		"an empty list in protobuf": {traceOf(call("list a", 200, `{"items":null}`)), traceOf(call("list a", 200, `{"items":[]}`)), nil},
 		"the first of two": {
 			traceOf(a, a, b), traceOf(a, call("get a", 403, "forbidden"), call("get b", 404, "gone")),
 			&Difference{Step: 2, Actor: "op", Action: "get a", Simulated: "200", Real: "403 forbidden"},
