@@ -23,7 +23,7 @@ type reconciler struct {
 
 // Setup adds the controller to a manager.
 func Setup(mgr ctrl.Manager, variant reconcilers.Variant) error {
-	return ctrl.NewControllerManagedBy(mgr).For(&Cluster{}).Owns(&corev1.Pod{}).Complete(&reconciler{mgr.GetClient(), variant})
+	return ctrl.NewControllerManagedBy(mgr).For(&Cluster{}).Owns(&corev1.ConfigMap{}).Complete(&reconciler{mgr.GetClient(), variant})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -38,12 +38,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	created := false
 	for shard := range cluster.Spec.Shards {
-		child := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: fmt.Sprintf("%s-%d", cluster.Name, shard)}}
+		child := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: fmt.Sprintf("%s-%d", cluster.Name, shard)}}
 		op, err := controllerutil.CreateOrUpdate(ctx, r.Client, child, func() error {
-			if child.CreationTimestamp.IsZero() {
-				child.Spec.NodeName = fmt.Sprint("node-", shard)
-				child.Spec.Containers = []corev1.Container{{Name: "shard", Image: "example.com/shard"}}
-			}
 			return ctrl.SetControllerReference(&cluster, child, r.Scheme())
 		})
 		if err != nil {

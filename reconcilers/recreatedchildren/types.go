@@ -10,7 +10,7 @@ import (
 // AddToScheme registers the operator's kind.
 func AddToScheme(s *runtime.Scheme) { kit.Register[Cluster](s, kit.Example) }
 
-// Cluster owns a Pod for each of its shards, each on a node of its own.
+// Cluster owns a ConfigMap for each of its shards.
 type Cluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`

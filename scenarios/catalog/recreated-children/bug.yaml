@@ -3,12 +3,10 @@ kind: Scenario
 metadata:
   name: recreated-children/bug
   description: >-
-    The reconcile ignores the deletion mark. In a foreground deletion the Pods stop one
-    by one, the operator replaces each before the last has gone, and the owner waits
-    for ever.
+    The reconcile ignores the deletion mark. In a foreground deletion the collector
+    removes the children, the operator puts them back, and the owner never goes.
 operators: [clusters@bug]
 install: [config]
-within: 2m # the loop never ends, so a longer wait only costs time
 steps:
   - apply: samples/cluster.yaml
   - settle: {}

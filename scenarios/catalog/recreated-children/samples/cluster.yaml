@@ -4,4 +4,4 @@ metadata:
   namespace: default
   name: events
 spec:
-  shards: 3
+  shards: 2
