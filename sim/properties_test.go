@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/reconsim/reconsim/internal/fixture"
@@ -72,6 +74,17 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 			after(10*time.Minute, func(w *fixture.Widget) time.Time { return w.DeletionTimestamp.Time }, thing(http.MethodDelete)),
 		), cloud+oneWidget, 15))
 		Expect(r.Reader(r.Trace().Outcome).Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "child"}, &corev1.Secret{})).To(Succeed())
+	})
+
+	It("has little time to settle, which faults do not count against", func() {
+		passes(check(guarded(), guard+cloud+"within: 20s\n"+oneWidget+"\n  - delete: {"+widgetRef+"}", 40))
+	})
+
+	It("registers a metric at every start", func() {
+		passes(check(operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			metrics.Registry.MustRegister(prometheus.NewCounter(prometheus.CounterOpts{Name: "widgets_total"}))
+			return (&fixture.Reconciler{}).Setup(ctx, mgr)
+		}), oneWidget, 2))
 	})
 
 	It("makes up a password", func() {

@@ -77,6 +77,9 @@ func (a *actor) watchMatch(step scenarios.Step, wanted bool, limit time.Duration
 		if seen != r.ledger.changes {
 			seen, err = r.ledger.changes, a.mismatch(step)
 		}
+		if wanted {
+			deadline = r.allowingForFaults(deadline)
+		}
 		return (err == nil) == wanted || !now.Before(deadline), deadline
 	})
 	return err

@@ -159,6 +159,7 @@ func (r *run) struck(step *trace.Step, p *process.Process, strike scheduler.Stri
 	defer r.mu.Unlock()
 	r.activity.faults++
 	r.activity.disturb(ends)
+	r.activity.faultsEnd = latest(r.activity.faultsEnd, ends)
 	if replica := r.replicas[p]; replica != nil {
 		replica.faultEnds = ends
 	}

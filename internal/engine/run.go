@@ -84,11 +84,10 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 
 // occupy takes over what the whole process shares, until the run is over.
 func (r *run) occupy() (leave func()) {
-	process.Logger()
-	detach := network.Attach(internet{r})
+	vacate, detach := process.Occupy(), network.Attach(internet{r})
 	return func() {
 		detach()
-		process.ForgetTasks()
+		vacate()
 	}
 }
 

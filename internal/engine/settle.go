@@ -27,6 +27,7 @@ type activity struct {
 	// the user's steps, and lies in the future while a fault lasts.
 	changed, disturbed time.Time
 	watchTrouble       time.Time
+	faultsEnd          time.Time
 	// planeRetries are the retries that the control plane has scheduled.
 	planeRetries []retry
 	faults       int
@@ -62,6 +63,14 @@ func (r *run) disturb() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.activity.disturb(time.Now())
+}
+
+// allowingForFaults puts a deadline off so that `within` starts only when the last
+// fault, and the backoff that it causes, is over.
+func (r *run) allowingForFaults(deadline time.Time) time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return latest(deadline, r.activity.faultsEnd.Add(rewatchWindow+r.scenario.Within))
 }
 
 func (r *run) expectRewatch() {
@@ -113,8 +122,8 @@ func (w *waiter) over(now time.Time) (bool, time.Time) {
 	heat, changed, disturbed := r.ledger.loops.heat, r.activity.changed, r.activity.disturbed
 	othersAct := !w.outsider && r.outsiders > 0
 	r.mu.Unlock()
-	if othersAct {
-		w.deadline = now.Add(r.scenario.Within)
+	if w.deadline = r.allowingForFaults(w.deadline); othersAct {
+		w.deadline = latest(w.deadline, now.Add(r.scenario.Within))
 	}
 	switch {
 	case heat >= loopHeat || (heat > 0 && changed.After(w.deadline)):

@@ -89,6 +89,7 @@ type Process struct {
 // Start starts a process on a goroutine of its own.
 func Start(cfg Config) *Process {
 	p := &Process{cfg: cfg, started: time.Now(), webhooks: newWebhookServer(), unwatchable: map[string]string{}}
+	freshRegistries()
 	p.root = &Task{Process: p, Actor: cfg.Actor}
 	p.life, p.die = context.WithCancel(context.Background())
 	ctx, terminate := context.WithCancel(p.life)

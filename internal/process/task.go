@@ -72,9 +72,6 @@ func (p *Process) Task() *Task {
 	return p.root
 }
 
-// ForgetTasks drops the tasks of a run that has ended.
-func ForgetTasks() { tasks.Clear() }
-
 var errDead = errors.New("the operator's process has ended")
 
 // Refuse answers a call from a dead process. Code that retries for ever is first

@@ -37,7 +37,8 @@ const exitGrace = 10 * time.Second
 func (c Command) start() (*child, error) {
 	cmd := exec.Command(c.Path, c.Args...)
 	cmd.Dir, cmd.WaitDelay = c.Dir, time.Second
-	cmd.Env = append(os.Environ(), Variable+"="+c.ID, "GOTRACEBACK=single")
+	cmd.Env = append(os.Environ(), Variable+"="+c.ID, "GOTRACEBACK=single",
+		"GORACE="+os.Getenv("GORACE")+" halt_on_error=1 atexit_sleep_ms=0") // A race would otherwise go unheard.
 	if os.Getenv("GOMAXPROCS") == "" {
 		cmd.Env = append(cmd.Env, "GOMAXPROCS=1") // One thread is the fastest way through a bubble.
 	}

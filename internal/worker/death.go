@@ -29,6 +29,8 @@ var (
 	logPrefix   = regexp.MustCompile(`^\d{4}/\d\d/\d\d [\d:.]+ `)
 )
 
+const raceReport = "WARNING: DATA RACE"
+
 // fromOutside reports whether a signal killed the worker, as the kernel does when
 // memory runs out. That says nothing about the operator.
 func (d *death) fromOutside() bool { return !d.state.Exited() }
@@ -45,6 +47,11 @@ func (d *death) outcome(scenario *scenarios.Scenario, job runner.Job) runner.Out
 	switch {
 	case d.fromOutside():
 		outcome.NoVerdict = "the worker was killed twice in this run (" + d.state.String() + "); it may have run out of memory"
+	case strings.Contains(d.output, raceReport):
+		_, report, _ := strings.Cut(d.output, raceReport)
+		report, _, _ = strings.Cut(report, "\nGoroutine ")
+		v.Message, v.Cause = "the race detector found a data race", "data race"
+		v.Details = strings.FieldsFunc(objects.Shorten(report, 4000), func(r rune) bool { return r == '\n' })
 	case fatal != nil:
 		what, site, ours := d.output[fatal[4]:fatal[5]], "", false
 		if goroutines := callsite.Parse(d.output[fatal[0]:]); len(goroutines) > 0 {

@@ -1,0 +1,22 @@
+package process
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+// freshRegistries gives a process what a real one starts with, so that a Setup that
+// registers metrics can run again.
+func freshRegistries() {
+	metrics.Registry, prometheus.DefaultRegisterer = prometheus.NewRegistry(), prometheus.NewRegistry()
+}
+
+// Occupy readies what all processes of a run share. leave undoes it.
+func Occupy() (leave func()) {
+	Logger()
+	registry, registerer := metrics.Registry, prometheus.DefaultRegisterer
+	return func() {
+		metrics.Registry, prometheus.DefaultRegisterer = registry, registerer
+		tasks.Clear()
+	}
+}
