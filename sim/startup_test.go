@@ -2,13 +2,16 @@ package sim_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim"
@@ -37,6 +40,16 @@ script: [{fault: crash, at: {actor: "early/watch:ConfigMap"}}]
 		"the manager's cache": func(ctx context.Context, mgr ctrl.Manager) error {
 			_, err := mgr.GetCache().GetInformer(ctx, &corev1.ConfigMap{})
 			return err
+		},
+		"reads under a lock": func(ctx context.Context, mgr ctrl.Manager) error {
+			var mu sync.Mutex
+			read := manager.RunnableFunc(func(context.Context) error {
+				mu.Lock()
+				defer mu.Unlock()
+				return mgr.GetClient().List(context.Background(), &corev1.ConfigMapList{})
+			})
+			_, err := mgr.GetCache().GetInformer(ctx, &corev1.ConfigMap{})
+			return errors.Join(err, mgr.Add(read), mgr.Add(read))
 		},
 		"a second cluster": func(ctx context.Context, mgr ctrl.Manager) error {
 			second, err := cluster.New(mgr.GetConfig())

@@ -139,7 +139,8 @@ func diagnoseBlocked(goroutines []callsite.Goroutine) *Stall {
 func diagnoseLock(waiter callsite.Goroutine, goroutines []callsite.Goroutine) *Stall {
 	holder, nearest := "", 0
 	for _, g := range goroutines {
-		if !durable(g) || callsite.Innermost(g.Frames) == "" {
+		// A goroutine that waits on a condition variable has let go of its lock.
+		if !durable(g) || stateIs(g, "sync.Cond.Wait") || callsite.Innermost(g.Frames) == "" {
 			continue
 		}
 		nearness := 1

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
@@ -16,10 +17,32 @@ type stoppableCache struct {
 }
 
 func (c stoppableCache) WaitForCacheSync(ctx context.Context) bool {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.stopping, cancel)()
+	ctx, release := c.untilStopping(ctx)
+	defer release()
 	return c.Cache.WaitForCacheSync(ctx) || c.stopping.Err() != nil
+}
+
+// Get, like List, stops waiting for an informer to sync when the process stops,
+// whatever context it is given. Its caller may hold a lock.
+func (c stoppableCache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	ctx, release := c.untilStopping(ctx)
+	defer release()
+	return c.Cache.Get(ctx, key, obj, opts...)
+}
+
+func (c stoppableCache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	ctx, release := c.untilStopping(ctx)
+	defer release()
+	return c.Cache.List(ctx, list, opts...)
+}
+
+func (c stoppableCache) untilStopping(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	unhook := context.AfterFunc(c.stopping, cancel)
+	return ctx, func() {
+		unhook()
+		cancel()
+	}
 }
 
 // cacheOwner is what a manager waits for at its start, such as a second cluster.
