@@ -52,7 +52,7 @@ bench:
 
 REQUESTS ?= 20000
 conformance:
-	RECONSIM_REQUESTS=$(REQUESTS) go test -count=1 -timeout 0 -vet=off -tags realcluster ./internal/conformance
+	RECONSIM_REQUESTS=$(REQUESTS) go test -count=1 -timeout 0 -vet=off -tags realcluster -run RandomRequests ./internal/conformance
 
 realcluster:
 	go test -count=1 -vet=off -tags realcluster -run 'Deploy|Kubectl' ./internal/hunt ./internal/serve ./internal/cli

@@ -253,10 +253,6 @@ func (m *machine) jsonPatch(t *rapid.T) Step {
 
 func (m *machine) apply(t *rapid.T) Step {
 	s := m.subject(t)
-	if m.ownsBareContainer(s) {
-		m.total.withheld++
-		return Step{ID: s.object, Path: s.path()}
-	}
 	manifest, query := m.manifest(t, s), writeOptions(t)
 	guard(t, s, manifest["metadata"])
 	// A known difference: a real server stores an applied empty list, which no reply shows.

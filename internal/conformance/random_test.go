@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -29,8 +27,8 @@ import (
 
 // A tally says how much has been compared.
 type tally struct {
-	requests, sequences, events, reviews, moves, known, withheld int
-	codes                                                        map[string]int
+	requests, sequences, events, reviews, moves, known int
+	codes                                              map[string]int
 }
 
 // TestRandomRequests sends the same random requests to a real cluster and to
@@ -58,14 +56,20 @@ func TestRandomRequests(t *testing.T) {
 	total := &tally{codes: map[string]int{}}
 	for round := 1; total.requests < budget; round++ {
 		before := total.requests
+		if seed := os.Getenv("RECONSIM_SEED"); seed != "" {
+			// Each round needs a seed of its own, or it would repeat the first.
+			if err := flag.Set("rapid.seed", fmt.Sprintf("%s%04d000", seed, round)); err != nil {
+				t.Fatal(err)
+			}
+		}
 		t.Run(fmt.Sprint("round", round), rapid.MakeCheck(func(t *rapid.T) { newMachine(t, cluster, &crd, total).run(t) }))
 		if total.requests == before {
 			t.Fatal("a round sent no request")
 		}
 	}
 	t.Logf("compared %d requests in %d sequences, %d watch events, %d admission reviews and the effect of %d collector moves; "+
-		"known differences ended %d sequences and turned %d applies into reads; status codes: %v",
-		total.requests, total.sequences, total.events, total.reviews, total.moves, total.known, total.withheld, total.codes)
+		"known differences ended %d sequences; status codes: %v",
+		total.requests, total.sequences, total.events, total.reviews, total.moves, total.known, total.codes)
 }
 
 // A machine is one sequence of requests, in a namespace of its own.
@@ -257,20 +261,4 @@ func withoutContainers(value any) any {
 		}
 	}
 	return kept
-}
-
-var bareContainer = regexp.MustCompile(`"f:(finalizers|ownerReferences|labels|annotations|data|parts)":\{\}`)
-
-// ownsBareContainer reports whether a manager of s owns a list or map but none of
-// its items. An apply may then meet that known difference with no sign in its reply.
-func (m *machine) ownsBareContainer(s subject) bool {
-	resource := schema.FromAPIVersionAndKind(s.apiVersion, s.name).GroupVersion().WithResource(s.resource)
-	obj := m.model.server.Get(resource.GroupResource(), digText(m.ours.vars, "ns"), s.object)
-	if obj == nil {
-		return false
-	}
-	managed := encode(dig(obj.Object, "metadata.managedFields"))
-	// The webhook replaces the finalizers after their owners have been noted.
-	replaced := slices.Contains(obj.GetFinalizers(), hookFinalizer) && strings.Contains(managed, `"f:finalizers"`)
-	return replaced || bareContainer.MatchString(managed)
 }

@@ -19,7 +19,7 @@ const (
 	heartbeat = time.Second
 	// Goroutines that outlive their run are never freed, so a worker that has
 	// gathered this many makes way for a fresh one.
-	maxGoroutines = 2000
+	maxGoroutines = 500
 	// GCPercent trades memory for speed: little outlives a run, so the heap is small.
 	GCPercent = 400
 )

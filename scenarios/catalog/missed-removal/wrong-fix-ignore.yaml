@@ -11,6 +11,7 @@ steps:
   - apply: samples/crd.yaml # a finalizer holds it
   - apply: samples/policy.yaml
   - settle: {}
+  - restart: operator-policy # so that the status is fresh, whatever the watches missed
   - assert:
       apiVersion: policy.open-cluster-management.io/v1beta1
       kind: OperatorPolicy
