@@ -20,6 +20,7 @@ linters:
       # Reports go to a terminal or a buffer, where a failed write has no remedy.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     nolintlint:
+      allow-unused: true # What staticcheck calls deprecated depends on the libraries' versions.
       require-explanation: true
       require-specific: true
     revive:

@@ -196,9 +196,9 @@ func (p patcher) strategicMerge(live *store.Record) (resource.Object, error) {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	merged, err := strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(live.Unstructured.Object), patch, p.body.Rules.New())
-	switch err { //nolint:errorlint // The library returns these values unwrapped.
+	switch err {
 	case nil:
-	case mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
+	case mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys, //nolint:errorlint // The library returns these values unwrapped.
 		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat:
 		return nil, apierrors.NewBadRequest(err.Error())
 	case mergepatch.ErrNoListOfLists, mergepatch.ErrPatchContentNotMatchRetainKeys:

@@ -87,7 +87,7 @@ func (q *request) update(c change) (*Response, error) {
 
 func (q *request) tryUpdate(c change) (int, *store.Record, error) {
 	stored := q.s.stored(q.t, q.Namespace, q.Name)
-	if stored == nil && !((c.mayCreate || q.t.CreateOnUpdate) && q.Subresource == "") {
+	if stored == nil && (q.Subresource != "" || (!c.mayCreate && !q.t.CreateOnUpdate)) {
 		return 0, nil, apierrors.NewNotFound(q.t.GroupResource(), q.Name)
 	}
 	if err := q.checkUID(c.uid, stored); err != nil {

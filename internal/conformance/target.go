@@ -56,7 +56,7 @@ func (t Target) open(ctx context.Context, r request) (*http.Response, error) {
 
 // send returns the code, body and warnings of the reply to r.
 func (t Target) send(ctx context.Context, r request) (object, error) {
-	reply, err := t.open(ctx, r)
+	reply, err := t.open(ctx, r) //nolint:bodyclose // Whoever reads the reply closes it.
 	if err != nil {
 		return nil, err
 	}

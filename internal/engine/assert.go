@@ -21,13 +21,15 @@ func (a *actor) mismatch(step scenarios.Step) error {
 		if err != nil {
 			return nil // No object outlives its kind.
 		}
-		for _, o := range r.find(at) {
-			if objects.Marks(o) > 0 {
-				return &verdict{object: trace.RefOf(o), text: fmt.Sprintf("%s is still terminating, held by %q", trace.RefOf(o), o.GetFinalizers())}
-			}
-			return &verdict{object: trace.RefOf(o), text: trace.RefOf(o).String() + " exists"}
+		found := r.find(at)
+		if len(found) == 0 {
+			return nil
 		}
-		return nil
+		ref := trace.RefOf(found[0])
+		if objects.Marks(found[0]) > 0 {
+			return &verdict{object: ref, text: fmt.Sprintf("%s is still terminating, held by %q", ref, found[0].GetFinalizers())}
+		}
+		return &verdict{object: ref, text: ref.String() + " exists"}
 	}
 	for _, partial := range step.Objects {
 		if err := r.match(partial); err != nil {

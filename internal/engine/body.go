@@ -61,7 +61,7 @@ func (t bodyTransport) RoundTrip(req *http.Request) (resp *http.Response, err er
 		return nil, err
 	}
 	attempt := func() error {
-		if resp, err = r.request(forward(req.Context(), req, body), nil); err == nil && resp.StatusCode == http.StatusInternalServerError {
+		if resp, err = r.request(forward(req.Context(), req, body), nil); err == nil && resp.StatusCode == http.StatusInternalServerError { //nolint:bodyclose // It is in memory, and the caller closes the last.
 			return fmt.Errorf("status %d", resp.StatusCode)
 		}
 		return nil

@@ -140,7 +140,7 @@ func serve(run Run, conn net.Conn, address string) {
 	if _, port, _ := net.SplitHostPort(address); port == "443" {
 		req.URL.Scheme = "https"
 	}
-	resp, err := run.RoundTrip(req)
+	resp, err := run.RoundTrip(req) //nolint:bodyclose // Write closes it.
 	if err != nil {
 		return
 	}
