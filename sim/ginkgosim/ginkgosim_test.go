@@ -34,7 +34,7 @@ func install(c *sim.Cluster, crd, deployment *unstructured.Unstructured) {
 	g := NewWithT(c)
 	g.Expect(c.Create(c.Context(), crd)).To(Succeed())
 	g.Expect(label(owned)).To(Succeed())
-	time.Sleep(200 * time.Millisecond)
+	time.Sleep(time.Second)
 	g.Expect(label("null")).To(Succeed())
 	time.Sleep(time.Second)
 	g.Expect(label(owned)).To(Succeed())
