@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [realcluster]
+  build-tags: [realcluster, browser]
 
 linters:
   default: standard
