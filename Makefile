@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 SOAK := go test -count=1 -timeout 0 ./internal/soak
 
-.PHONY: test build lint vet tools determinism race soak table bench conformance realcluster confirm browser thirdparty versions dist
+.PHONY: test build lint vet tools determinism race soak table bench conformance realcluster confirm browser thirdparty newest versions dist
 
 test:
 	go test -vet=off ./...
@@ -67,10 +67,18 @@ browser:
 thirdparty:
 	cd examples/thirdparty && go test -vet=off ./...
 
-# The tests on another controller-runtime, with the Kubernetes libraries that go
-# with it: v0.24.1 and v0.36.6, or v0.25.3 and v0.37.2.
-CONTROLLER_RUNTIME ?= v0.25.3
-KUBERNETES ?= v0.37.2
+# The tests on the newest controller-runtime. A workspace takes the versions of the
+# third-party examples, so that the two share what is compiled.
+newest: export GOWORK = $(CURDIR)/bin/newest.work
+newest:
+	mkdir -p bin && rm -f $(GOWORK)
+	go work init $(CURDIR) $(CURDIR)/examples/thirdparty $(CURDIR)/examples/widgets
+	go list -m sigs.k8s.io/controller-runtime
+	go test -vet=off ./...
+
+# The tests on any other, with the Kubernetes libraries that go with it.
+CONTROLLER_RUNTIME ?= v0.24.1
+KUBERNETES ?= v0.36.6
 versions:
 	mkdir -p bin && cp go.mod bin/other.mod && cp go.sum bin/other.sum
 	go get -modfile bin/other.mod sigs.k8s.io/controller-runtime@$(CONTROLLER_RUNTIME) \
