@@ -86,11 +86,14 @@ func (r *run) exchange(req *http.Request, g gate, serve func(*trace.Step) (reply
 	}
 	if err != nil {
 		if r.life(g.process).Err() == nil {
-			step.Error = err.Error()
+			r.recorder.Update(func(*trace.Trace) { step.Error = err.Error() })
 		}
 		return nil, err
 	}
-	step.Call.Code, step.Call.Reply, step.Error = answer.code, answer.body, answer.problem
+	// A caller that a timer woke is not ordered with the scheduler, which reads steps.
+	r.recorder.Update(func(*trace.Trace) {
+		step.Call.Code, step.Call.Reply, step.Error = answer.code, answer.body, answer.problem
+	})
 	return answer.response(req), nil
 }
 
