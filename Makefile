@@ -36,7 +36,7 @@ determinism:
 race:
 	go test -race -vet=off -timeout 0 ./sim/... ./internal/soak
 
-# The catalogue at full size. It takes about an hour of processor time.
+# The catalogue at full size. It takes some hours of processor time.
 soak: determinism
 	$(SOAK) -clean 5000 -twice 2000 -starts 20 -replays 100
 
