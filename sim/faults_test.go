@@ -108,6 +108,19 @@ var _ = Describe("faults", func() {
 		Expect(t.Inventory(t.Outcome)).To(HaveLen(2))
 	}, Entry(nil, "before", 0), Entry(nil, "after", 1))
 
+	It("replaces a process once when both a request and its webhook crash it", func() {
+		h := operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			mgr.GetWebhookServer().Register("/guard", &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, req admission.Request) admission.Response {
+				return admission.ValidationResponse(req.Operation == "CREATE" || call(http.DefaultClient, http.MethodGet, "https://api.test/things") == nil, "")
+			})})
+			return (&fixture.Reconciler{}).Setup(ctx, mgr)
+		})
+		script := "script: [{fault: crash, as: after, at: {action: 'update Widget*'}}, {fault: crash, at: {action: 'GET *'}}]\n"
+		t := passes(checkWith(h, guard+cloud+noFaults+script+oneWidget, sim.Options{Seed: 1, Runs: 1})).Trace()
+		Expect(stepsWhere(t, func(s *trace.Step) bool { return s.Fault != "" })).To(HaveLen(2))
+		Expect(stepsWhere(t, func(s *trace.Step) bool { return s.Kind == trace.Start && s.Phase != trace.Probe })).To(HaveLen(2))
+	})
+
 	DescribeTable("a broken watch", func(manner string, tombstone bool) {
 		var unknown []bool
 		h := operator(func(_ context.Context, mgr ctrl.Manager) error {

@@ -215,7 +215,7 @@ func (q *request) serveDocument() (*Response, error) {
 	case "/metrics", "/logs", "/.well-known/openid-configuration", "/openid/v1/jwks":
 		return nil, resource.NotModelled("the path %s", path)
 	}
-	aggregated := !q.s.options.PlainDiscovery && strings.Contains(q.http.Header.Get("Accept"), discovery.AggregatedType)
+	aggregated := strings.Contains(q.http.Header.Get("Accept"), discovery.AggregatedType)
 	document, err := q.s.served().Document(path, aggregated)
 	switch {
 	case err != nil:

@@ -40,9 +40,6 @@ type Options struct {
 	// request. A service reference becomes https://name.namespace.svc:port/path.
 	// If nil, calls use real HTTPS with the caBundle, to loopback addresses only.
 	Webhooks http.RoundTripper
-	// PlainDiscovery turns aggregated discovery off. Clients then ask for the
-	// groups that they use, which is far less to parse at every start.
-	PlainDiscovery bool
 	// KeepVersions makes Restore keep an object's resourceVersion. It suits a
 	// server that takes no other writes, since versions are then out of order.
 	KeepVersions bool

@@ -151,6 +151,9 @@ func (r *run) start(replica *replica, class scheduler.Class, delay time.Duration
 
 // crash kills a process, as a fault. Its replacement comes soon or after a backoff.
 func (r *run) crash(p *process.Process) {
+	if p.Dead() {
+		return // Another of its calls was struck first, and there is one replacement.
+	}
 	p.Kill()
 	delay := time.Duration(r.draw("restart") % uint64(firstBackoff))
 	r.mu.Lock()
