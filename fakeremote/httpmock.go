@@ -33,7 +33,9 @@ func FromResponder(responder httpmock.Responder) http.Handler {
 		w.WriteHeader(resp.StatusCode)
 		if resp.Body != nil {
 			// The status is sent, so a failure can only show as a short body.
-			_, _ = io.Copy(w, resp.Body)
+			// io.Copy would take a buffer of 32 KiB for each reply.
+			body, _ := io.ReadAll(resp.Body)
+			_, _ = w.Write(body)
 			_ = resp.Body.Close()
 		}
 	})

@@ -95,6 +95,22 @@ var _ = Describe("an unmodified operator", func() {
 		}), threeWidgets, 12)
 	})
 
+	It("loses none of the Events that it records at one instant", func() {
+		h := operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			recorder := mgr.GetEventRecorder("widgets")
+			return (&fixture.Reconciler{Cleanup: func(_ context.Context, _ client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				for _, reason := range []string{"One", "Two", "Three"} {
+					recorder.Eventf(w, nil, "Normal", reason, "Clean", "a note")
+				}
+				return ctrl.Result{}, nil
+			}}).Setup(ctx, mgr)
+		})
+		creates := stepsNamed(passes(check(h, noFaults+oneWidget, 1)).Trace(), "create Event")
+		Expect(creates).To(HaveLen(3))
+		Expect(creates).To(HaveEach(HaveField("Error", "")))
+		repeats(h, threeWidgets, 12)
+	})
+
 	It("never has one key worked twice at once, and has others worked side by side", func() {
 		var mu sync.Mutex
 		most, twice := 0, false

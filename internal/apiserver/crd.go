@@ -15,9 +15,9 @@ import (
 	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/custom"
 	"github.com/reconsim/reconsim/internal/apiserver/discovery"
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/apiserver/store"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 type crd = apiextensionsv1.CustomResourceDefinition

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/handlers/negotiation"
 
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 
 	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/custom"
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/apiserver/store"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 var systemNamespaces = func() (namespaces []*unstructured.Unstructured) {

@@ -15,9 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/user"
-	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/discovery"
@@ -38,16 +36,6 @@ type Response struct {
 	Status *metav1.Status
 }
 
-// Info is what a request asks for, as far as its method and URL tell.
-type Info struct {
-	IsResource bool
-	// Verb is get, list, watch, create, update, patch, delete or deletecollection.
-	Verb     string
-	Resource schema.GroupVersionResource
-	// Kind is empty if the resource is not served.
-	Kind, Subresource, Namespace, Name string
-}
-
 // request is one call of Handle.
 type request struct {
 	Info
@@ -61,47 +49,6 @@ type request struct {
 	warnings []string
 	// live is the state that the write starts from, whose encoding admission can reuse.
 	live *store.Record
-}
-
-var requestInfos = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
-
-// Inspect classifies a request without reading its body.
-func (s *Server) Inspect(r *http.Request) Info {
-	info, _ := s.inspect(r)
-	return info
-}
-
-func (s *Server) inspect(r *http.Request) (Info, *resource.Type) {
-	parsed, err := requestInfos.NewRequestInfo(withoutLabelSelector(r))
-	if err != nil || !parsed.IsResourceRequest {
-		return Info{Verb: strings.ToLower(r.Method)}, nil
-	}
-	info := Info{
-		IsResource:  true,
-		Verb:        parsed.Verb,
-		Resource:    schema.GroupVersionResource{Group: parsed.APIGroup, Version: parsed.APIVersion, Resource: parsed.Resource},
-		Subresource: parsed.Subresource,
-		Namespace:   parsed.Namespace,
-		Name:        parsed.Name,
-	}
-	t := s.served().Resource(info.Resource)
-	if t != nil {
-		info.Kind = t.Kind
-	}
-	if t == builtin.Namespaces && info.Namespace == info.Name {
-		info.Namespace = ""
-	}
-	return info, t
-}
-
-// withoutLabelSelector hides what the classifier has no use for, and would log if it is malformed.
-func withoutLabelSelector(r *http.Request) *http.Request {
-	if !strings.Contains(r.URL.RawQuery, "labelSelector=") {
-		return r
-	}
-	query := r.URL.Query()
-	query.Del("labelSelector")
-	return &http.Request{Method: r.Method, URL: &url.URL{Path: r.URL.Path, RawQuery: query.Encode()}}
 }
 
 // Handle answers a request in the caller's goroutine.

@@ -3,7 +3,6 @@ package bench
 import (
 	"os"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"testing"
 
@@ -16,7 +15,7 @@ import (
 // simulate runs one seed in each iteration, as a worker does, with every property on.
 func simulate(b *testing.B, subject *runner.Subject, scenario *scenarios.Scenario) {
 	b.Helper()
-	defer debug.SetGCPercent(debug.SetGCPercent(worker.GCPercent))
+	worker.TuneRuntime()
 	r := runner.New(subject, scenario)
 	run := func(seed int64) int {
 		o := r.Run(runner.Seeded(scenario, seed, false))

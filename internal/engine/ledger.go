@@ -119,9 +119,14 @@ func (r *run) takeChange(t *trace.Trace, c *trace.Change) {
 	}
 	r.activity.change(at)
 	if c.Step > 0 {
-		l.state += objects.Outline(c.New) - objects.Outline(c.Old)
-		l.states = append(l.states, l.state)
+		l.enter(objects.Outline(c.New) - objects.Outline(c.Old))
 	}
+}
+
+// enter notes that the run is in a new state, whose hash differs by so much.
+func (l *ledger) enter(difference uint64) {
+	l.state += difference
+	l.states = append(l.states, l.state)
 }
 
 func (r *run) written(revision int64) write {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconsim/reconsim/internal/apiserver"
+	"github.com/reconsim/reconsim/internal/memo"
 	"github.com/reconsim/reconsim/internal/nearest"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -95,14 +95,21 @@ func namespaceFor(resource apiserver.Resource, namespace string) string {
 
 // derived keeps the objects that load makes up, because the server remembers its
 // work on a manifest by the manifest's address.
-var derived sync.Map
+var derived = memo.New[derivation, *unstructured.Unstructured](4096)
 
-func derive(key any, build func() *unstructured.Unstructured) *unstructured.Unstructured {
-	object, ok := derived.Load(key)
-	if !ok {
-		object, _ = derived.LoadOrStore(key, build())
+// derivation is an object moved to a namespace, or with no source the namespace itself.
+type derivation struct {
+	source    *unstructured.Unstructured
+	namespace string
+}
+
+func derive(key derivation, build func() *unstructured.Unstructured) *unstructured.Unstructured {
+	object, known := derived.Get(key)
+	if !known {
+		object = build()
+		derived.Put(key, object)
 	}
-	return object.(*unstructured.Unstructured)
+	return object
 }
 
 func placed(o *unstructured.Unstructured, resource apiserver.Resource) *unstructured.Unstructured {
@@ -110,7 +117,7 @@ func placed(o *unstructured.Unstructured, resource apiserver.Resource) *unstruct
 	if namespace == o.GetNamespace() {
 		return o
 	}
-	return derive(o, func() *unstructured.Unstructured {
+	return derive(derivation{o, namespace}, func() *unstructured.Unstructured {
 		moved := o.DeepCopy()
 		moved.SetNamespace(namespace)
 		return moved
@@ -118,7 +125,7 @@ func placed(o *unstructured.Unstructured, resource apiserver.Resource) *unstruct
 }
 
 func namespaceNamed(name string) *unstructured.Unstructured {
-	return derive(name, func() *unstructured.Unstructured {
+	return derive(derivation{namespace: name}, func() *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
 		}}

@@ -145,6 +145,8 @@ func (r *run) takeInventory(backend *remote, step *trace.Step) {
 	}
 	backend.held = now
 	r.activity.change(time.Now())
+	host := objects.Hash(backend.host) // Names hold IDs, so a state has only the number.
+	r.ledger.enter(objects.Mix(host, uint64(len(now))) - objects.Mix(host, uint64(len(before))))
 	for len(before) > 0 || len(now) > 0 {
 		switch {
 		case len(now) == 0 || (len(before) > 0 && before[0] < now[0]):

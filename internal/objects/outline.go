@@ -23,8 +23,9 @@ func StableName(o *unstructured.Unstructured) string {
 }
 
 // Outline hashes where an object stands in its life: its name, generation,
-// finalizers and deletion mark, and which fields of status are set. It leaves out
-// whatever differs from seed to seed by chance. That of nil is 0.
+// finalizers and deletion mark, which fields of status are set, and what its
+// conditions say. It leaves out whatever differs from seed to seed by chance. That
+// of nil is 0.
 func Outline(o *unstructured.Unstructured) uint64 {
 	if o == nil {
 		return 0
@@ -37,5 +38,15 @@ func Outline(o *unstructured.Unstructured) uint64 {
 	for field := range status {
 		sum += Hash(field)
 	}
-	return sum
+	conditions, _ := status["conditions"].([]any)
+	for _, item := range conditions {
+		condition, _ := item.(map[string]any)
+		var said uint64
+		for _, field := range []string{"type", "status", "reason"} {
+			text, _ := condition[field].(string)
+			said = Mix(said, Hash(text))
+		}
+		sum += said
+	}
+	return Mix(sum, 0)
 }

@@ -49,7 +49,7 @@ func (p *Process) orderCache(o *ctrl.Options) {
 		if jittered > 0 {
 			jittered = resync + resync/10/1024*time.Duration(objects.Hash(fmt.Sprintf("%T", kind))%1024)
 		}
-		return &informer{SharedIndexInformer: newInformer(lw, kind, jittered, indexers), process: p}
+		return &informer{SharedIndexInformer: newInformer(parsingOnce(lw, kind), kind, jittered, indexers), process: p}
 	}
 }
 
@@ -150,11 +150,19 @@ func (c *orderedCache) List(ctx context.Context, list client.ObjectList, opts ..
 
 func (c *orderedCache) shuffle(items []runtime.Object, limit int) []runtime.Object {
 	salt := objects.Mix(uint64(c.process.cfg.Seed), uint64(c.process.cfg.Recorder.Latest().Index))
-	rank := func(item runtime.Object) uint64 {
-		o := item.(metav1.Object)
-		return objects.Mix(objects.Mix(salt, objects.Hash(o.GetNamespace())), objects.Hash(o.GetName()))
+	type ranked struct {
+		rank uint64
+		item runtime.Object
 	}
-	slices.SortFunc(items, func(a, b runtime.Object) int { return cmp.Compare(rank(a), rank(b)) })
+	order := make([]ranked, len(items))
+	for i, item := range items {
+		o := item.(metav1.Object)
+		order[i] = ranked{objects.Mix(objects.Mix(salt, objects.Hash(o.GetNamespace())), objects.Hash(o.GetName())), item}
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+	for i, r := range order {
+		items[i] = r.item
+	}
 	if limit > 0 {
 		return items[:min(limit, len(items))]
 	}

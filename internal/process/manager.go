@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -123,31 +120,4 @@ func (p *Process) awaitTurn(actor, key string) {
 	case <-p.life.Done():
 		p.cfg.Scheduler.Withdraw(move)
 	}
-}
-
-// GetEventRecorderFor returns a recorder that lets a nanosecond pass after each
-// event. Events are named after the time, and would collide on a clock that
-// stands still.
-func (m *manager) GetEventRecorderFor(name string) record.EventRecorder {
-	inner := m.Manager.GetEventRecorderFor(name) //nolint:staticcheck // Operators still call it.
-	if m.process.cfg.Serial {
-		return inner
-	}
-	return tickingRecorder{inner}
-}
-
-type tickingRecorder struct{ inner record.EventRecorder }
-
-func (r tickingRecorder) Event(object runtime.Object, eventType, reason, message string) {
-	r.inner.Event(object, eventType, reason, message)
-	time.Sleep(time.Nanosecond)
-}
-
-func (r tickingRecorder) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
-	r.Event(object, eventType, reason, fmt.Sprintf(format, args...))
-}
-
-func (r tickingRecorder) AnnotatedEventf(object runtime.Object, annotations map[string]string, eventType, reason, format string, args ...any) {
-	r.inner.AnnotatedEventf(object, annotations, eventType, reason, format, args...)
-	time.Sleep(time.Nanosecond)
 }

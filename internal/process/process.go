@@ -118,7 +118,7 @@ func (p *Process) main(ctx context.Context) error {
 	p.mu.Lock()
 	p.elected = inner.Elected()
 	p.mu.Unlock()
-	if err := p.cfg.Spec.Setup(ctx, &manager{Manager: inner, process: p}); err != nil {
+	if err := p.cfg.Spec.Setup(ctx, withTickingRecorders(&manager{Manager: inner, process: p}, inner.GetEventRecorder)); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	if err = inner.Start(ctx); err == nil {
@@ -213,7 +213,11 @@ func (p *Process) Ready() bool {
 type transport struct{ process *Process }
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	return t.process.cfg.API(t.process, req)
+	resp, err := t.process.cfg.API(t.process, req)
+	if err == nil {
+		divert(req, resp)
+	}
+	return resp, err
 }
 
 // Scheme returns the scheme that the operator was given, or client-go's.

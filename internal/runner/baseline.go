@@ -89,7 +89,7 @@ func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *prope
 	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
 	for _, property := range properties.Builtin() {
 		early := func(v trace.Violation) bool { return t.Steps[v.Step].Phase != trace.Teardown }
-		if property.Name != "terminates" && property.Name != "no-leaks" && slices.ContainsFunc(property.Check(run), early) {
+		if !traitsOf(property.Name).ofTeardown && slices.ContainsFunc(property.Check(run), early) {
 			return nil
 		}
 	}

@@ -36,26 +36,9 @@ func (r *Runner) judge(played *engine.Played, scenario *scenarios.Scenario, know
 		}
 	}
 	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
-		return cmp.Or(rank(a)-rank(b), a.Step-b.Step)
+		return cmp.Or(cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
 	})
 	return violations
-}
-
-// rank orders violations before their time does. An operator that is down explains
-// anything else, and a wrong result follows from whatever else went wrong.
-func rank(v trace.Violation) int {
-	switch {
-	case v.Waiver != "":
-		return 4
-	case v.Property == "stays-up":
-		return 0
-	case v.Property == "same-outcome":
-		return 2
-	case v.Property == "assert":
-		return 3
-	default:
-		return 1
-	}
 }
 
 // Waiver returns the reason of the waiver that accepts a violation, or "".
@@ -96,19 +79,4 @@ func sequential(scenario *scenarios.Scenario) bool {
 		}
 	}
 	return true
-}
-
-// patienceFor says how patient a run must be before these violations count.
-func patienceFor(violations []trace.Violation) engine.Patience {
-	needed := engine.Hasty
-	for _, v := range violations {
-		switch v.Property {
-		case "stays-up", "no-lost-finalizer", "no-duplicates", "terminates", "settles", "assert":
-		case "no-leaks":
-			needed = max(needed, engine.AtTheEnd)
-		default:
-			needed = engine.AfterTheSteps
-		}
-	}
-	return needed
 }

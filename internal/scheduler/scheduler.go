@@ -205,7 +205,7 @@ func (s *Scheduler) Run(done <-chan struct{}) error {
 		m, strike, latency := s.choose(now)
 		switch {
 		case m == nil:
-			s.sleep(now, earliest(next, holdEnds), done)
+			s.sleep(now, soonest(next, holdEnds), done)
 		case s.Released() > s.cfg.Budget:
 			return ErrBudget
 		default:
@@ -248,7 +248,7 @@ func (s *Scheduler) wakeOne(now time.Time) (woke bool, next time.Time) {
 			sleeper.wake <- struct{}{}
 			return true, time.Time{}
 		}
-		next = earliest(next, at)
+		next = soonest(next, at)
 	}
 	return false, next
 }
@@ -266,7 +266,7 @@ func (s *Scheduler) commit(m *Move) Strike {
 // sleep lets the clock jump. It wakes at least once in a virtual minute, which
 // tells the watchdog that the run is alive.
 func (s *Scheduler) sleep(now, until time.Time, done <-chan struct{}) {
-	timer := time.NewTimer(earliest(until, now.Add(time.Minute)).Sub(now))
+	timer := time.NewTimer(soonest(until, now.Add(time.Minute)).Sub(now))
 	defer timer.Stop()
 	select {
 	case <-timer.C:
@@ -305,8 +305,8 @@ func (s *Scheduler) Pause() (resume func()) {
 	}
 }
 
-// earliest returns the earlier of two times, where zero means never.
-func earliest(a, b time.Time) time.Time {
+// soonest returns the earlier of two times, where zero means never.
+func soonest(a, b time.Time) time.Time {
 	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
 		return b
 	}

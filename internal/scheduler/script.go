@@ -57,7 +57,7 @@ func Matches(pattern, text string) bool {
 	}
 	text, ok := strings.CutPrefix(text, head)
 	for ok {
-		// The earliest place for each middle part leaves the most for the rest.
+		// The soonest place for each middle part leaves the most for the rest.
 		if head, rest, wild = strings.Cut(rest, "*"); !wild {
 			return strings.HasSuffix(text, head)
 		}
@@ -169,14 +169,14 @@ func (s *Scheduler) endHolds(now time.Time) (next time.Time) {
 		case h.move.state != held:
 			return true
 		case now.Before(h.ends):
-			next = earliest(next, h.ends)
+			next = soonest(next, h.ends)
 			return false
 		case h.until.reached(), h.until == nil && !h.ends.IsZero(),
 			len(s.log.released)-h.move.admitted > longestHold:
 		case now.Sub(s.script.lastMoved) >= holdPatience:
 			s.script.lastMoved = now // The other holds wait for what this move sets off.
 		default:
-			next = earliest(next, s.script.lastMoved.Add(holdPatience))
+			next = soonest(next, s.script.lastMoved.Add(holdPatience))
 			return false
 		}
 		s.enqueue(h.move)

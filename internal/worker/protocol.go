@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/reconsim/reconsim/internal/runner"
-	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -27,7 +26,7 @@ const mark = "\x1ereconsim "
 
 type request struct {
 	// Scenario is sent only when it changes.
-	Scenario *scenarios.Scenario `json:",omitempty"`
+	Scenario json.RawMessage `json:",omitempty"`
 	Job      runner.Job
 	// Journal asks for each step as it starts.
 	Journal bool `json:",omitempty"`

@@ -7,11 +7,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/memo"
 	"github.com/reconsim/reconsim/internal/network"
 	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -20,8 +21,6 @@ const (
 	// Goroutines that outlive their run are never freed, so a worker that has
 	// gathered this many makes way for a fresh one.
 	maxGoroutines = 500
-	// GCPercent trades memory for speed: little outlives a run, so the heap is small.
-	GCPercent = 400
 )
 
 // Serve answers the supervisor's requests until it hangs up.
@@ -29,9 +28,8 @@ func Serve(subject *runner.Subject) error {
 	// Ctrl-C reaches the whole process group. The supervisor decides what it means.
 	signal.Ignore(os.Interrupt)
 	network.Seal()
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(GCPercent)
-	}
+	TuneRuntime()
+	crowded := runtime.NumGoroutine() + maxGoroutines
 	requests, failure := make(chan request), make(chan error, 1)
 	go read(requests, failure)
 	go func() {
@@ -47,18 +45,33 @@ func Serve(subject *runner.Subject) error {
 	var current *runner.Runner
 	for req := range requests {
 		if req.Scenario != nil {
-			current = runner.New(subject, req.Scenario)
+			scenario, err := decode(req.Scenario)
+			if err != nil {
+				return err
+			}
+			current = runner.New(subject, scenario)
 		}
 		if req.Journal {
 			req.Job.Journal = journal
 		}
 		outcome := current.Run(req.Job)
-		outcome.Spoiled = outcome.Spoiled || runtime.NumGoroutine() > maxGoroutines
+		outcome.Spoiled = outcome.Spoiled || runtime.NumGoroutine() > crowded
 		if err := send(message{Outcome: &outcome}); err != nil {
 			return err
 		}
 	}
 	return <-failure
+}
+
+// decoded keeps scenarios for a hunt that comes back to them, since what a process
+// has worked out from a manifest is found by the manifest's address.
+var decoded = memo.New[string, *scenarios.Scenario](64)
+
+func decode(text json.RawMessage) (*scenarios.Scenario, error) {
+	return decoded.Do(string(text), func() (scenario *scenarios.Scenario, err error) {
+		err = json.Unmarshal(text, &scenario)
+		return scenario, err
+	})
 }
 
 func read(requests chan<- request, failure chan<- error) {

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -74,13 +75,15 @@ func (w *Worker) attempt(ctx context.Context, scenario *scenarios.Scenario, job 
 		}
 	}
 	req := request{Job: job, Journal: journal}
+	var unsent error
 	if w.scenario != scenario {
-		req.Scenario, w.scenario = scenario, scenario
+		req.Scenario, unsent = json.Marshal(scenario)
 	}
 	line, err := json.Marshal(req)
-	if err != nil {
+	if err = errors.Join(unsent, err); err != nil {
 		return runner.Outcome{NoVerdict: "cannot send the job to a worker: " + err.Error()}, nil
 	}
+	w.scenario = scenario
 	w.child.output.take()
 	// A write to a dead or frozen worker fails or blocks; either shows in await.
 	go func(c *child) { _, _ = c.stdin.Write(line) }(w.child)

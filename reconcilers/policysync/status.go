@@ -27,10 +27,14 @@ func (r *statusSync) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	var events corev1.EventList
-	if err := r.List(ctx, &events, client.InNamespace(policy.Namespace)); err != nil {
+	if err := r.List(ctx, &events, client.InNamespace(policy.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return ctrl.Result{}, err
 	}
-	slices.SortFunc(events.Items, func(a, b corev1.Event) int { return strings.Compare(b.Name, a.Name) })
+	newestFirst := make([]*corev1.Event, len(events.Items))
+	for i := range events.Items {
+		newestFirst[i] = &events.Items[i]
+	}
+	slices.SortFunc(newestFirst, func(a, b *corev1.Event) int { return strings.Compare(b.Name, a.Name) })
 
 	status := PolicyStatus{Compliant: "Compliant"}
 	for i, template := range policy.Spec.Templates {
@@ -41,7 +45,7 @@ func (r *statusSync) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 			// The bug of event-storm: template-sync looks for its error in this entry.
 			status.Details = append(status.Details, Details{})
 		}
-		status.Details = append(status.Details, detailsOf(&policy, template.nameAt(i), events.Items))
+		status.Details = append(status.Details, detailsOf(&policy, template.nameAt(i), newestFirst))
 		switch latest := status.latest(len(status.Details) - 1); {
 		case strings.HasPrefix(latest, "NonCompliant"):
 			status.Compliant = "NonCompliant"
@@ -56,7 +60,7 @@ func (r *statusSync) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return ctrl.Result{}, client.IgnoreNotFound(r.Status().Update(ctx, &policy))
 }
 
-func detailsOf(policy *Policy, template string, newestFirst []corev1.Event) Details {
+func detailsOf(policy *Policy, template string, newestFirst []*corev1.Event) Details {
 	details, reason := Details{Name: template}, reasonFor(policy.Namespace, template)
 	for _, event := range newestFirst {
 		if event.InvolvedObject.UID == policy.UID && event.Reason == reason && len(details.History) < maxHistory {

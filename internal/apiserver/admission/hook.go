@@ -22,9 +22,9 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/utils/ptr"
 
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/apiserver/webhook"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 // Hook is one webhook of a configuration.

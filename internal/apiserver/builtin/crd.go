@@ -3,6 +3,7 @@ package builtin
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -43,6 +44,19 @@ func internalCRDs(obj, old resource.Object) (next, previous *apiextensions.Custo
 }
 
 func (crdRules) Validate(ctx context.Context, subresource string, obj, old resource.Object) field.ErrorList {
+	errs := validateCRD(ctx, subresource, obj, old)
+	// Upstream walks a schema's properties in the order of a map.
+	property := func(e *field.Error) string {
+		if strings.Contains(e.Field, ".properties[") {
+			return e.Field
+		}
+		return ""
+	}
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(property(a), property(b)) })
+	return errs
+}
+
+func validateCRD(ctx context.Context, subresource string, obj, old resource.Object) field.ErrorList {
 	next, previous, err := internalCRDs(obj, old)
 	switch {
 	case err != nil:

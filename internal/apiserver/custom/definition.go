@@ -20,8 +20,8 @@ import (
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/utils/ptr"
 
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 // Definition is a compiled CRD. It is immutable and shared by all servers.

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 // verdictKey is everything that a schema or a CEL rule can see of a write:

@@ -12,8 +12,8 @@ import (
 
 	"github.com/reconsim/reconsim/internal/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/apiserver/custom"
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 // Catalog is the built-in resources and a set of CRDs. It is immutable, and

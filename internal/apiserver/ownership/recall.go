@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
 	"github.com/reconsim/reconsim/internal/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/apiserver/store"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 // The field manager is the dearest part of a write, yet its answer depends only

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/reconsim/reconsim/internal/apiserver/memo"
+	"github.com/reconsim/reconsim/internal/memo"
 )
 
 // ToMap returns the object as decoded JSON. Only the top level and the
@@ -104,7 +104,8 @@ type fieldSet struct {
 	canonical bool
 }
 
-var fieldSets = memo.New[string, *fieldSet](2048)
+// fieldSets is small because a set that names an owner's UID is of no use to another run.
+var fieldSets = memo.New[string, *fieldSet](256)
 
 func parseFieldSet(raw []byte) (*fieldSet, error) {
 	return fieldSets.Do(string(raw), func() (*fieldSet, error) {

@@ -1,0 +1,38 @@
+package worker
+
+import (
+	"runtime"
+	"sync"
+)
+
+const (
+	heapBallast    = 96 << 20
+	ballastStacks  = 256
+	ballastPerCall = 14 << 10
+)
+
+// ballast is never touched, so it takes no memory.
+var ballast []byte
+
+// TuneRuntime suits the process to making many short runs. It cannot be undone.
+//
+// Little outlives a run, so the collector would run very often: a ballast gives it
+// a fixed amount of room on top of twice the live heap. And a run starts hundreds
+// of goroutines that outgrow their first stack, which the runtime sizes after the
+// average that it sees: parked goroutines with large frames raise that to 16 KiB.
+var TuneRuntime = sync.OnceFunc(func() {
+	ballast = make([]byte, heapBallast)
+	var parked sync.WaitGroup
+	parked.Add(ballastStacks)
+	for range ballastStacks {
+		go func() {
+			var frame [ballastPerCall]byte
+			parked.Done()
+			<-make(chan struct{})
+			runtime.KeepAlive(&frame)
+			runtime.KeepAlive(ballast)
+		}()
+	}
+	parked.Wait()
+	runtime.GC()
+})
