@@ -20,6 +20,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/fixture"
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim"
 )
 
@@ -68,6 +69,13 @@ func unruly() sim.Harness {
 		}
 		return result, err
 	}
+	add("panics-on-error", fixture.Reconciler{Live: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		result, err := thing(http.MethodPut)(ctx, c, w)
+		if err != nil && strings.Contains(err.Error(), "status 5") {
+			go panic(err)
+		}
+		return result, err
+	}, Cleanup: thing(http.MethodDelete)})
 	add("careless", fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: careless})
 	h.Operators = append(h.Operators, sim.Operator{Name: "widgets", Version: "locks", Scheme: fixture.Scheme, Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		var mu sync.Mutex
@@ -146,6 +154,20 @@ func TestAnUnrulyOperatorGetsAVerdictOrADiagnosis(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFailureThatKillsItsWorkerIsShrunk(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "panics-on-error", cloud+threeWidgets)
+	found, output, _ := p.goTest("RECONSIM_SHRINK=1h")
+	file, err := scenarios.LoadReplay(filepath.Join(p.dir, found.Replay))
+	p.Expect(err).NotTo(HaveOccurred(), output)
+	p.Expect(file.Shrunk).To(BeTrue(), output)
+	p.Expect(file.Departures).To(ConsistOf(HaveField("Fault", scenarios.RemoteError)))
+
+	_, output, passed := p.goTest("RECONSIM_RUNS=1")
+	p.Expect(passed).To(BeFalse())
+	p.Expect(output).To(ContainSubstring("the failure repeats"))
 }
 
 func TestAFailureIsSavedAndPlayedFirstUntilItIsMended(t *testing.T) {

@@ -60,6 +60,8 @@ type Plan struct {
 	Journal func(*trace.Step) `json:"-"`
 	// BreakAt, if not 0, is the step at which Breakpoint is called.
 	BreakAt int `json:",omitempty"`
+	// StopAt, if not 0, ends the run once that step is chosen, before it takes effect.
+	StopAt int `json:",omitempty"`
 	// Cluster, when set, takes the place of the simulated one.
 	Cluster func(Hooks) Cluster `json:"-"`
 }

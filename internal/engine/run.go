@@ -105,9 +105,13 @@ func (r *run) play(b *bubble.Bubble) error {
 			}
 		}
 	}
+	budget := stepBudget
+	if r.plan.StopAt > 0 {
+		budget = r.plan.StopAt - 1
+	}
 	r.scheduler = scheduler.New(scheduler.Config{
 		Seed: r.plan.Seed, Directed: r.plan.Directed, Script: r.plan.Departures, Faults: r.scenario.Faults,
-		Instant: r.plan.Serial, Budget: stepBudget, Idle: r.idle,
+		Instant: r.plan.Serial, Budget: budget, Idle: r.idle,
 	})
 	if err := r.setUp(); err != nil {
 		return err
@@ -117,7 +121,7 @@ func (r *run) play(b *bubble.Bubble) error {
 		r.phases()
 	}()
 	if err := r.scheduler.Run(r.ctx.Done()); err != nil {
-		r.giveUp(fmt.Sprintf("%v after %d steps", err, stepBudget))
+		r.giveUp(fmt.Sprintf("%v after %d steps", err, budget))
 	}
 	return nil
 }

@@ -67,8 +67,12 @@ func Investigate(ctx context.Context, executor Executor, scenario *scenarios.Sce
 		Scenario: &played, Seed: job.Seed, Serial: job.Serial, Shrunk: job.Directed, Departures: job.Departures,
 		Violation: scenarios.Expectation{Violation: target.Property, Message: f.Violation.Message},
 	}
-	// A run that kills its worker leaves no departures to start from.
-	if budget > 0 && !f.Outcome.Died && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {
+	if budget > 0 && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {
+		if f.Outcome.Died {
+			// It left no departures, but a run that stops just short of the death has the same.
+			job.StopAt = max(f.Outcome.Steps, 1)
+			f.Outcome.Departures = run(job).Departures
+		}
 		f.shrink(ctx, executor, scenario, budget, run)
 	}
 	return f

@@ -55,7 +55,7 @@ func Shrink(original Case, options Options) (Case, bool) {
 		s.dropSteps()
 		s.loosen()
 		if progress = s.size() < before; !progress {
-			progress = s.replace(original.Departures)
+			progress = s.strikeSooner() || s.replace(original.Departures)
 		}
 	}
 	return s.best, true
@@ -132,6 +132,24 @@ func loosened(d scenarios.Departure) (scenarios.Departure, bool) {
 	changed := d.Until != nil || d.After != nil
 	d.Until, d.After = nil, nil
 	return d, changed
+}
+
+// strikeSooner drops a departure that only makes a call come again, by moving the
+// fault on the repeat to the call before it.
+func (s *shrinker) strikeSooner() bool {
+	for struck, d := range s.best.Departures {
+		if d.Fault == "" || d.At.Nth < 2 {
+			continue
+		}
+		for dropped := range struck {
+			candidate := slices.Clone(s.best.Departures)
+			candidate[struck].At.Nth--
+			if s.tryDepartures(slices.Delete(candidate, dropped, dropped+1)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // fewEnough is the number of departures that is not worth a costly search.
