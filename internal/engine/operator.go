@@ -137,8 +137,7 @@ func (r *run) start(replica *replica, class scheduler.Class, delay time.Duration
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if replica.process != nil {
-			// How many numbers a dying process draws depends on races.
-			r.bubble.Seed(uint64(r.plan.Seed) + uint64(step.Index)<<32)
+			r.reseed() // Goroutines of the last process may have lingered.
 		}
 		if !looping {
 			r.activity.disturb(time.Now())
@@ -147,6 +146,25 @@ func (r *run) start(replica *replica, class scheduler.Class, delay time.Duration
 		r.replicas[replica.process] = replica
 	}}
 	r.scheduler.OfferAfter(replica.starting, delay)
+}
+
+// reseed starts the shared sources of chance afresh, because how many numbers a dying
+// process draws from them depends on races. The caller holds r.mu, and the run is idle.
+func (r *run) reseed() {
+	if step := r.recorder.Latest().Index; step != r.reseeded {
+		r.reseeded = step
+		r.bubble.Seed(uint64(r.plan.Seed) + uint64(step)<<32)
+	}
+}
+
+// mourn reseeds if a process has been dying since the run was last idle.
+func (r *run) mourn() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.dying) > 0 {
+		r.dying = slices.DeleteFunc(r.dying, (*process.Process).Dead)
+		r.reseed()
+	}
 }
 
 // crash kills a process, as a fault. Its replacement comes soon or after a backoff.
@@ -158,6 +176,7 @@ func (r *run) crash(p *process.Process) {
 	delay := time.Duration(r.draw("restart") % uint64(firstBackoff))
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.dying = append(r.dying, p)
 	if replica := r.replicas[p]; replica.operator.wanted {
 		r.start(replica, scheduler.Task, delay)
 	}
@@ -177,6 +196,7 @@ func (r *run) exited(p *process.Process, exit process.Exit) {
 		r.recorder.Add(step, nil)
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		r.reseed()
 		replica := r.replicas[p]
 		step.Excused = !step.Panic && time.Since(replica.faultEnds) < excuseWindow
 		if !step.Excused {
@@ -207,6 +227,7 @@ func (r *run) stop(name string) []*operator {
 			}
 		}
 	}
+	r.dying = append(r.dying, dying...)
 	r.mu.Unlock()
 	deadline := time.Now().Add(stopGrace)
 	r.scheduler.Await(func(now time.Time) (bool, time.Time) {

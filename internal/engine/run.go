@@ -49,6 +49,8 @@ type run struct {
 	counters  map[string]uint64
 	operators []*operator
 	replicas  map[*process.Process]*replica
+	dying     []*process.Process
+	reseeded  int       // the step of the last reseed
 	streams   []*stream // those with news
 	planned   []controlplane.Move
 	ledger    ledger
@@ -130,6 +132,7 @@ func (r *run) play(b *bubble.Bubble) error {
 func (r *run) idle() {
 	r.bubble.Idle()
 	r.server.CatchUp()
+	r.mourn()
 	r.takeStock()
 	r.offerDeliveries()
 	r.offerPlaneMoves()

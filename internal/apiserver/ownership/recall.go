@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"math/rand"
 	"slices"
 	"time"
 
@@ -63,6 +64,10 @@ func (w Writer) recall(ctx context.Context, live *store.Record, obj resource.Obj
 			return nil, false
 		}
 		answers.Put(key, answer)
+	} else if live == nil {
+		// For a create, the field manager draws from the source that the operator's jitter
+		// comes from. Without the same draw here, a run would depend on earlier ones.
+		_ = rand.Float32()
 	}
 	return instantiate(answer, before, owner)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand"
 	"os"
 	"testing"
 	"time"
@@ -137,5 +138,24 @@ func TestShapeIgnoresValuesButNotKeys(t *testing.T) {
 	}
 	if shape(`"status":`+conditions[3]) == shape(`"status":`+conditions[4]) {
 		t.Error("the key of a list item did not change the shape")
+	}
+}
+
+func TestARememberedAnswerLeavesSharedChanceAsAFreshOneDoes(t *testing.T) {
+	t.Setenv("GODEBUG", "randseednop=0")
+	writer := Writer{Type: widgetType(t), Manager: t.Name() + fmt.Sprint(time.Now().UnixNano())}
+	var next [2]int64
+	for i := range next {
+		rand.Seed(1) //nolint:staticcheck // The global source is the subject.
+		obj := writer.Type.Rules.New()
+		obj.GetObjectKind().SetGroupVersionKind(writer.Type.GVK())
+		obj.SetLabels(map[string]string{"a": "b"})
+		if writer.Update(t.Context(), nil, obj); len(obj.GetManagedFields()) != 1 {
+			t.Fatalf("managed fields: %v", obj.GetManagedFields())
+		}
+		next[i] = rand.Int63()
+	}
+	if next[0] != next[1] {
+		t.Error("the two creates drew different numbers of numbers")
 	}
 }
