@@ -43,7 +43,10 @@ type gate struct {
 
 // gateFor starts a gate for a call that a task makes. The task may be nil.
 func gateFor(task *process.Task, kind trace.Kind) gate {
-	g := gate{step: trace.Step{Kind: kind, Role: trace.Operator, Actor: "operator"}, stack: callsite.Capture()}
+	g := gate{step: trace.Step{Kind: kind, Role: trace.Operator, Actor: "operator"}}
+	if task == nil || !task.Informer { // No line of an informer's is the operator's.
+		g.stack = callsite.Capture()
+	}
 	if task != nil {
 		g.step.Actor, g.background, g.process = task.Actor, task.Background, task.Process
 		if task.Step != nil {

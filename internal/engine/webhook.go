@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -29,14 +31,24 @@ type review struct {
 	}
 }
 
+// readReview stops at a review's objects, which are most of it and come after the rest.
+func readReview(body []byte) (asked review, err error) {
+	head, _, cut := bytes.Cut(body, []byte(`,"object":`))
+	if cut && bytes.HasPrefix(head, []byte(`{"kind":"AdmissionReview"`)) {
+		body = slices.Concat(head, []byte("}}"))
+	}
+	err = json.Unmarshal(body, &asked)
+	return asked, err
+}
+
 func (w webhooks) RoundTrip(req *http.Request) (*http.Response, error) {
 	r := w.run
 	body, err := readBody(req)
 	if err != nil {
 		return nil, err
 	}
-	var asked review
-	if err := json.Unmarshal(body, &asked); err != nil {
+	asked, err := readReview(body)
+	if err != nil {
 		return nil, err
 	}
 	p := r.webhookServer(req)

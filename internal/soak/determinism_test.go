@@ -31,8 +31,8 @@ func TestASeedGivesOneTrace(t *testing.T) {
 					job := runner.Seeded(s, int64(seed), false)
 					job.Brief = true
 					o := executor.Run(t.Context(), s, job)
-					if digests[i][seed-1] = o.Digest; o.NoVerdict != "" {
-						t.Errorf("seed %d: %s", seed, o.NoVerdict)
+					if digests[i][seed-1] = o.Digest; o.NoVerdict != "" || (correct(s) && o.Failed()) {
+						t.Errorf("seed %d: %s %v", seed, o.NoVerdict, o.Broken())
 					}
 				}
 			})

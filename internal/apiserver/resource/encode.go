@@ -73,7 +73,10 @@ func appendMap(out []byte, value map[string]any) (_ []byte, err error) {
 		} else if out, err = AppendJSON(out, key); err != nil {
 			return nil, err
 		}
-		if out, err = AppendJSON(append(out, ':'), value[key]); err != nil {
+		out = append(out, ':')
+		if known := encodedFieldSet(key, value[key]); known != nil {
+			out = append(out, known...)
+		} else if out, err = AppendJSON(out, value[key]); err != nil {
 			return nil, err
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"reflect"
 	"time"
+	"unsafe"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -115,8 +117,22 @@ func parseFieldSet(raw []byte) (*fieldSet, error) {
 		}
 		encoded, err := AppendJSON(nil, set.parsed)
 		set.canonical = bytes.Equal(encoded, raw)
+		if parsed, ok := set.parsed.(map[string]any); ok && err == nil {
+			encodedFieldSets.Put(reflect.ValueOf(parsed).UnsafePointer(), encoded)
+		}
 		return set, err
 	})
+}
+
+// encodedFieldSets has the JSON of shared sets, by their address. They are most of an object.
+var encodedFieldSets = memo.New[unsafe.Pointer, []byte](256)
+
+// encodedFieldSet returns the JSON of a field's value if that is a shared set, or nil.
+func encodedFieldSet(name string, value any) (encoded []byte) {
+	if parsed, ok := value.(map[string]any); ok && name == "fieldsV1" {
+		encoded, _ = encodedFieldSets.Get(reflect.ValueOf(parsed).UnsafePointer())
+	}
+	return encoded
 }
 
 func entryMap(entry *metav1.ManagedFieldsEntry) (map[string]any, error) {
