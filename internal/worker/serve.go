@@ -30,8 +30,6 @@ func Serve(subject *runner.Subject) error {
 	network.Seal()
 	TuneRuntime()
 	crowded := runtime.NumGoroutine() + maxGoroutines
-	requests, failure := make(chan request), make(chan error, 1)
-	go read(requests, failure)
 	go func() {
 		for range time.Tick(heartbeat) {
 			if send(message{}) != nil {
@@ -43,7 +41,15 @@ func Serve(subject *runner.Subject) error {
 		return err
 	}
 	var current *runner.Runner
-	for req := range requests {
+	// A goroutine that read ahead would sit in a system call, and keep the only thread
+	// from the run until the runtime took it back, milliseconds later.
+	for requests := json.NewDecoder(os.Stdin); ; {
+		var req request
+		if err := requests.Decode(&req); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 		if req.Scenario != nil {
 			scenario, err := decode(req.Scenario)
 			if err != nil {
@@ -60,7 +66,6 @@ func Serve(subject *runner.Subject) error {
 			return err
 		}
 	}
-	return <-failure
 }
 
 // decoded keeps scenarios for a hunt that comes back to them, since what a process
@@ -72,21 +77,6 @@ func decode(text json.RawMessage) (*scenarios.Scenario, error) {
 		err = json.Unmarshal(text, &scenario)
 		return scenario, err
 	})
-}
-
-func read(requests chan<- request, failure chan<- error) {
-	defer close(requests)
-	for decoder := json.NewDecoder(os.Stdin); ; {
-		var req request
-		if err := decoder.Decode(&req); err != nil {
-			if errors.Is(err, io.EOF) {
-				err = nil
-			}
-			failure <- err
-			return
-		}
-		requests <- req
-	}
 }
 
 // journal sends a step without its bodies, which nothing has checked for secrets.
