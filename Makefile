@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 SOAK := go test -count=1 -timeout 0 ./internal/soak
 
-.PHONY: test build lint vet tools determinism race soak table bench conformance realcluster confirm browser thirdparty newest versions dist
+.PHONY: test build lint vet tools determinism race soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
 
 test:
 	go test -vet=off ./...
@@ -22,7 +22,7 @@ lint:
 	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...) || exit; done
 
 vet:
-	go vet -tags realcluster ./...
+	go vet -tags realcluster,manual ./...
 
 tools:
 	micromamba create -y -q -p $(patsubst %/bin,%,$(KUBEBUILDER_ASSETS)) -c conda-forge \
@@ -64,8 +64,17 @@ confirm:
 browser:
 	cd internal/report/browsertest && go test -count=1 -vet=off -tags browser ./...
 
+# Every shell snippet of the manual, on the last commit.
+manual:
+	go test -count=1 -timeout 0 -vet=off -tags manual -v ./internal/manual
+
 thirdparty:
 	cd examples/thirdparty && go test -vet=off ./...
+
+# The figures of the third-party operators: each seed is run twice.
+SURVEY ?= 1000
+survey:
+	cd examples/thirdparty && go test -vet=off -timeout 0 -run '^$$' -bench Seeds -benchtime $(SURVEY)x -cpu 1 ./...
 
 # The tests on the newest controller-runtime. A workspace takes the versions of the
 # third-party examples, so that the two share what is compiled.
