@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [realcluster, browser]
+  build-tags: [realcluster, browser, manual]
 
 linters:
   default: standard
