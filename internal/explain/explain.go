@@ -17,7 +17,7 @@ import (
 
 // Result writes one scenario's result. repeat is the command that runs its seed again.
 func Result(w io.Writer, r *search.Result, repeat string) {
-	name := plain(r.Scenario.Name)
+	name := Plain(r.Scenario.Name)
 	switch {
 	case r.Verdict == search.Inconclusive:
 		fmt.Fprintf(w, "NO VERDICT  %s  %s\n\n  %s\n", name, seedOf(r), r.Outcome.NoVerdict)
@@ -62,10 +62,10 @@ func seedOf(r *search.Result) string {
 
 func notes(w io.Writer, r *search.Result) {
 	for _, waived := range r.Waived {
-		fmt.Fprintf(w, "  waived in %s: %s: %s\n    because %s\n", Count(waived.Runs, "run"), waived.Property, plain(waived.Message), plain(waived.Reason))
+		fmt.Fprintf(w, "  waived in %s: %s: %s\n    because %s\n", Count(waived.Runs, "run"), waived.Property, Plain(waived.Message), Plain(waived.Reason))
 	}
 	for _, d := range r.Unscripted {
-		fmt.Fprintf(w, "  note: %s: this line of the script applied in no run: %s\n", d.Pos, plain(d.String()))
+		fmt.Fprintf(w, "  note: %s: this line of the script applied in no run: %s\n", d.Pos, Plain(d.String()))
 	}
 	if r.Serial != "" {
 		fmt.Fprintf(w, "  note: ran one reconcile at a time: %s\n", r.Serial)
@@ -80,14 +80,14 @@ func Finding(w io.Writer, f *search.Finding) {
 	v := f.Violation
 	fmt.Fprintf(w, "\n  %s\n", headline(v.Property+": "+v.Message))
 	for _, line := range v.Details {
-		fmt.Fprintf(w, "    - %s\n", plain(line))
+		fmt.Fprintf(w, "    - %s\n", Plain(line))
 	}
 	if f.Replay.Shrunk && len(f.Replay.Departures) == 0 {
 		fmt.Fprintln(w, "\n  It needs no fault and no unusual order.")
 	} else if f.Replay.Shrunk {
 		fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
 		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), storyLines/2)] {
-			fmt.Fprintf(w, "    - %s\n", plain(d.String()))
+			fmt.Fprintf(w, "    - %s\n", Plain(d.String()))
 		}
 		if more := len(f.Replay.Departures) - storyLines/2; more > 0 {
 			fmt.Fprintf(w, "    - and %d more\n", more)
@@ -101,7 +101,7 @@ func Finding(w io.Writer, f *search.Finding) {
 	if flaky := f.Flaky; flaky != nil {
 		fmt.Fprintf(w, "\n  The operator is not deterministic: the violation came back in %d of %d runs of this seed.\n", flaky.Repeats, flaky.Tries)
 		if flaky.Divergence != "" {
-			fmt.Fprintf(w, "  Two of them first part %s.\n", plain(flaky.Divergence))
+			fmt.Fprintf(w, "  Two of them first part %s.\n", Plain(flaky.Divergence))
 		}
 	}
 }
@@ -114,7 +114,7 @@ func also(w io.Writer, shown trace.Violation, all []trace.Violation) {
 			if listed = append(listed, v.Property); len(listed) == 2 {
 				fmt.Fprintln(w)
 			}
-			fmt.Fprintf(w, "  Also %s: %s\n", v.Property, plain(objects.Shorten(v.Message, 110)))
+			fmt.Fprintf(w, "  Also %s: %s\n", v.Property, Plain(objects.Shorten(v.Message, 110)))
 		}
 	}
 }
@@ -135,7 +135,7 @@ func Replayed(w io.Writer, r *search.Replayed) {
 		fmt.Fprintf(w, "FAIL  %s: %s now holds, but another property breaks\n", path, r.File.Violation.Violation)
 	}
 	for _, d := range r.Stale {
-		fmt.Fprintf(w, "  no longer applies: %s\n", plain(d.String()))
+		fmt.Fprintf(w, "  no longer applies: %s\n", Plain(d.String()))
 	}
 	if r.Finding != nil {
 		Finding(w, r.Finding)
@@ -157,7 +157,7 @@ func Count(n int, noun string) string {
 // headline starts a new line at the main clauses of a long message. It never breaks
 // within one, so that an operator's error can be searched for in the output.
 func headline(text string) string {
-	if text = plain(text); len(text) <= 100 {
+	if text = Plain(text); len(text) <= 100 {
 		return text
 	}
 	return strings.Replace(strings.Replace(text, "; ", ";\n    ", 1), "was refused: ", "was refused:\n    ", 1)

@@ -21,9 +21,9 @@ func Steps(w io.Writer, t *trace.Trace, last int) {
 			phase = s.Phase
 			fmt.Fprintf(w, "-- %s\n", phase)
 		}
-		fmt.Fprintf(w, "%5d %9s  %s  %s\n", s.Index, s.At.Round(time.Millisecond), plain(s.Actor), plain(sentence(s, effects[s.Index], 400)))
+		fmt.Fprintf(w, "%5d %9s  %s  %s\n", s.Index, s.At.Round(time.Millisecond), Plain(s.Actor), Plain(sentence(s, effects[s.Index], 400)))
 		for _, line := range s.Logs {
-			fmt.Fprintf(w, "%17s log: %s\n", "", plain(line))
+			fmt.Fprintf(w, "%17s log: %s\n", "", Plain(line))
 		}
 	}
 }
@@ -52,7 +52,7 @@ func writeStory(w io.Writer, beats []*beat) {
 		if b.repeats > 0 {
 			text += fmt.Sprintf(" [%d times in %s]", b.repeats+1, roughly(b.last.At-b.step.At))
 		}
-		fmt.Fprintf(w, "  %5d  %s: %s\n", b.step.Index, plain(b.step.Actor), plain(text))
+		fmt.Fprintf(w, "  %5d  %s: %s\n", b.step.Index, Plain(b.step.Actor), Plain(text))
 	}
 }
 
@@ -67,8 +67,8 @@ func roughly(d time.Duration) string {
 	}
 }
 
-// plain keeps an operator's text from breaking a line or steering a terminal.
-func plain(text string) string {
+// Plain keeps an operator's text from breaking a line or steering a terminal.
+func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

@@ -74,7 +74,7 @@ func (p *Progress) Found(scenario string, f Finding) {
 	if f.Replay != "" {
 		line += "; saved as " + f.Replay
 	}
-	p.show(plain(line), true)
+	p.show(explain.Plain(line), true)
 }
 
 // show writes a line. On a terminal the next one replaces it, unless it is to last.

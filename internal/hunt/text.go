@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/reconsim/reconsim/internal/explain"
 	"github.com/reconsim/reconsim/internal/search"
@@ -37,7 +36,7 @@ func (r *Result) Trouble() Trouble {
 func WriteText(w io.Writer, results []*Result) error {
 	var text strings.Builder
 	for _, r := range results {
-		fmt.Fprintf(&text, "%s  %s  %s\n", r.heading(), plain(r.Scenario), r.totals())
+		fmt.Fprintf(&text, "%s  %s  %s\n", r.heading(), explain.Plain(r.Scenario), r.totals())
 		for _, line := range r.notes() {
 			fmt.Fprintf(&text, "  %s\n", line)
 		}
@@ -89,7 +88,7 @@ func (r *Result) unmet() string {
 	if r.Plan.Expect == "" || r.Trouble() != Unexpected {
 		return ""
 	}
-	return fmt.Sprintf("the scenario expects a violation of %s, which none of %s showed", plain(r.Plan.Expect), explain.Count(r.Runs, "run"))
+	return fmt.Sprintf("the scenario expects a violation of %s, which none of %s showed", explain.Plain(r.Plan.Expect), explain.Count(r.Runs, "run"))
 }
 
 // doubts lists what was not judged, whatever the verdict.
@@ -110,7 +109,7 @@ func (r *Result) doubts() []string {
 		lines = append(lines, "the hunt was interrupted")
 	}
 	if len(lines) == 0 && r.Reason != "" {
-		lines = append(lines, plain(r.Reason))
+		lines = append(lines, explain.Plain(r.Reason))
 	}
 	return lines
 }
@@ -124,7 +123,7 @@ func (r *Result) notes() []string {
 		lines = append(lines, fmt.Sprintf("%s failed with other causes than the %d that are kept", explain.Count(r.Ungrouped, "more run"), len(r.Findings)))
 	}
 	for _, w := range r.Waived {
-		lines = append(lines, plain(fmt.Sprintf("waived in %s: %s, because %s", explain.Count(w.Runs, "run"), w.Property, w.Reason)))
+		lines = append(lines, explain.Plain(fmt.Sprintf("waived in %s: %s, because %s", explain.Count(w.Runs, "run"), w.Property, w.Reason)))
 	}
 	if r.Serial != "" {
 		lines = append(lines, "ran one reconcile at a time: "+indent(r.Serial))
@@ -136,24 +135,14 @@ func (r *Result) notes() []string {
 func (f *Finding) explanation() string {
 	text := f.story + "\n"
 	if f.story == "" {
-		text = "  " + plain(f.Property+": "+f.Message) + "\n"
+		text = "  " + explain.Plain(f.Property+": "+f.Message) + "\n"
 	}
 	for _, line := range [][2]string{{"Repeat:", f.Repeat}, {"Saved:", f.Replay}, {"Report:", f.Report}} {
 		if line[1] != "" {
-			text += fmt.Sprintf("  %-8s %s\n", line[0], plain(line[1]))
+			text += fmt.Sprintf("  %-8s %s\n", line[0], explain.Plain(line[1]))
 		}
 	}
 	return text
-}
-
-// plain keeps an operator's text on one line, and from moving the terminal's cursor.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 // indent keeps the lines of a diagnosis. The bar keeps a CI runner from taking one
@@ -161,7 +150,7 @@ func plain(text string) string {
 func indent(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
-		lines[i] = plain(line)
+		lines[i] = explain.Plain(line)
 	}
 	return strings.Join(lines, "\n    | ")
 }
