@@ -36,7 +36,7 @@ func noMissedWakeup(r *Run) []trace.Violation {
 			return slices.ContainsFunc(routine, func(other effect) bool { return e.what == other.what })
 		})
 	}
-	if len(effects) == 0 || slices.ContainsFunc(effects, func(e effect) bool { return hadTimer(t, t.ReconcileOf(e.step)) }) {
+	if len(effects) == 0 || mayFollowFromTimer(t, effects[0].step) {
 		return nil
 	}
 	first := effects[0]
@@ -64,13 +64,15 @@ func probeEffects(t *trace.Trace) []effect {
 	type span struct {
 		step          *trace.Step
 		before, after *unstructured.Unstructured
+		// next is the object after the first write.
+		next *unstructured.Unstructured
 	}
 	spans := map[trace.Ref]*span{}
 	for _, c := range t.Changes {
 		if step := t.Steps[c.Step]; step.Phase == trace.Probe && !c.Routine {
 			ref := trace.RefOf(c.Object())
 			if spans[ref] == nil {
-				spans[ref] = &span{step: step, before: c.Old}
+				spans[ref] = &span{step: step, before: c.Old, next: c.New}
 			}
 			spans[ref].after = c.New
 		}
@@ -85,6 +87,9 @@ func probeEffects(t *trace.Trace) []effect {
 		if s.before != nil && s.after != nil {
 			if e.details = fieldChanges(s.before, s.after); len(e.details) == 0 {
 				continue
+			}
+			if s.next != nil { // Later writes may be someone else's.
+				e.details = fieldChanges(s.before, s.next)
 			}
 		}
 		effects = append(effects, e)
@@ -136,6 +141,15 @@ func previous(t *trace.Trace, reconcile *trace.Step) *trace.Step {
 		}
 	}
 	return nil
+}
+
+// mayFollowFromTimer reports whether a step of the probe, or a write before it, is the
+// work of a key that would have been reconciled again anyway.
+func mayFollowFromTimer(t *trace.Trace, step *trace.Step) bool {
+	timed := func(s *trace.Step) bool { return s.Phase == trace.Probe && hadTimer(t, t.ReconcileOf(s)) }
+	return timed(step) ||
+		slices.ContainsFunc(t.Changes, func(c trace.Change) bool { return c.Step < step.Index && !c.Routine && timed(t.Steps[c.Step]) }) ||
+		slices.ContainsFunc(t.Steps[t.Outcome:step.Index], func(s *trace.Step) bool { return len(s.Made)+len(s.Removed) > 0 && timed(s) })
 }
 
 // hadTimer reports whether a key would have been reconciled again anyway.

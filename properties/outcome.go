@@ -24,20 +24,22 @@ var (
 	listIndex = regexp.MustCompile(`\[\d+\]`)
 	uuidText  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	// identifier matches the names of fields whose value someone else picks.
-	identifier = regexp.MustCompile(`(?:^|[-_./])(?i:u?u?ids?|arn|etag|hash|checksum|external-name)$|[a-z](?:UU?IDs?|IDs?|Ids?|Uid|ARN|Arn|ETag|Hash|Checksum)$|esourceVersion$`)
+	identifier = regexp.MustCompile(`(?:^|[-_./])(?i:u?u?ids?|arn|etag|external-name)$|[a-z](?:UU?IDs?|IDs?|Ids?|Uid|ARN|Arn|ETag)$|esourceVersion$`)
+	// digest matches the names of fields whose value is made from others.
+	digest = regexp.MustCompile(`(?i)hash|checksum|digest|sha256`)
 	// history matches the names of fields that tell of the way there.
 	history = regexp.MustCompile(`(?i)history|events$|(?:^|/)(?:last|previous)|(?:count|counter|attempts|retries|failures|restarts|reconciles|generation|revision|message|reason|duration)$`)
-	// fieldClasses remembers the two patterns' answers, as runs ask about the same few fields.
+	// fieldClasses remembers the patterns' answers, as runs ask about the same few fields.
 	fieldClasses sync.Map
 )
 
-type fieldClass struct{ identifier, history bool }
+type fieldClass struct{ identifier, digest, history bool }
 
 func classOf(field string) fieldClass {
 	if class, ok := fieldClasses.Load(field); ok {
 		return class.(fieldClass)
 	}
-	class := fieldClass{identifier.MatchString(field), history.MatchString(field)}
+	class := fieldClass{identifier.MatchString(field), digest.MatchString(field), history.MatchString(field)}
 	if !hasDigit(field) { // Keys with digits may be generated, and without number.
 		fieldClasses.Store(field, class)
 	}
@@ -46,42 +48,46 @@ func classOf(field string) fieldClass {
 
 // normaliser knows the values of one run that chance picked.
 type normaliser struct {
+	leeway
 	generated map[string]string // name to prefix
-	remoteIDs map[string]bool
-	chance    map[string]bool
 	kind      string
 }
 
-// remoteIDs returns the words that remotes picked in these runs: those with a digit
+// leeway is what two outcomes may differ in. They can be compared only if both were
+// given the same.
+type leeway struct {
+	// chance has the fields that differ between two plain runs.
+	chance    map[string]bool
+	remoteIDs map[string]bool
+	// otherIDs is true if the remotes picked other IDs in the two runs, which any hash may cover.
+	otherIDs bool
+}
+
+// remoteIDs returns the words that remotes picked in a run: those with a digit
 // in an inventory or in the reply to a write, that were not sent to the remote first.
-func remoteIDs(traces ...*trace.Trace) map[string]bool {
-	ids := map[string]bool{}
-	for _, t := range traces {
-		sent := map[string]bool{}
-		for _, s := range t.Steps[:t.Outcome+1] {
-			picked := strings.Join(s.Made, " ")
-			if s.Kind == trace.Remote {
-				for _, w := range word.FindAllString(s.Call.URL+" "+string(s.Call.Request), -1) {
-					sent[w] = true
-				}
-				if s.Call.Verb != http.MethodGet && s.Error == "" {
-					picked += " " + objects.Timeless(string(s.Call.Reply))
-				}
+func remoteIDs(t *trace.Trace) map[string]bool {
+	ids, sent := map[string]bool{}, map[string]bool{}
+	for _, s := range t.Steps[:t.Outcome+1] {
+		picked := strings.Join(s.Made, " ")
+		if s.Kind == trace.Remote {
+			for _, w := range word.FindAllString(s.Call.URL+" "+string(s.Call.Request), -1) {
+				sent[w] = true
 			}
-			for _, w := range word.FindAllString(picked, -1) {
-				if hasDigit(w) && !sent[w] {
-					ids[w] = true
-				}
+			if s.Call.Verb != http.MethodGet && s.Error == "" {
+				picked += " " + objects.Timeless(string(s.Call.Reply))
+			}
+		}
+		for _, w := range word.FindAllString(picked, -1) {
+			if hasDigit(w) && !sent[w] {
+				ids[w] = true
 			}
 		}
 	}
 	return ids
 }
 
-// outcomeOf leaves out the fields that chance names, and the given remote IDs. Two
-// outcomes can be compared only if both were given the same.
-func outcomeOf(t *trace.Trace, chance, ids map[string]bool) outcome {
-	n := normaliser{generated: map[string]string{}, remoteIDs: ids, chance: chance}
+func outcomeOf(t *trace.Trace, allowed leeway) outcome {
+	n := normaliser{leeway: allowed, generated: map[string]string{}}
 	touched := map[types.UID]bool{}
 	for _, c := range t.Changes {
 		if c.Step > 0 || (c.New != nil && c.New.GetKind() != "CustomResourceDefinition") {
@@ -173,7 +179,7 @@ func (n normaliser) fields(path string, fields map[string]any) any {
 		case path == "metadata" && (objects.Stamped(field) || field == "deletionGracePeriodSeconds"), bookkeeping && class.history:
 		case path == "metadata" && field == "deletionTimestamp":
 			kept[field] = "<time>"
-		case class.identifier && item != "":
+		case (class.identifier || class.digest && n.otherIDs) && item != "":
 			kept[field] = "<id>"
 		default:
 			if v := n.value(strings.TrimPrefix(path+"."+field, "."), item); v != nil {

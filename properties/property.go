@@ -49,7 +49,7 @@ type Run struct {
 	// Sequential is true if the steps have one right outcome.
 	Sequential bool
 	// Reference plays the same steps in the plain order, and Variant does so again
-	// with other random names and values.
+	// with other random names and values, at another time and other resource versions.
 	Reference, Variant func() *Baseline
 	// Empty runs the operators on a cluster to which nothing is applied.
 	Empty func() *Baseline
@@ -71,7 +71,7 @@ func NewBaseline(t *trace.Trace) *Baseline {
 	return &Baseline{
 		Trace:   t,
 		totals:  sync.OnceValue(func() map[brood]int { return countBroods(t, nil) }),
-		outcome: sync.OnceValue(func() outcome { return outcomeOf(t, nil, nil) }),
+		outcome: sync.OnceValue(func() outcome { return outcomeOf(t, leeway{}) }),
 	}
 }
 

@@ -21,7 +21,7 @@ func sameOutcome(r *Run) []trace.Violation {
 		return nil // An operator that has halted is terminates' to report, and to waive.
 	}
 	reference := baseline(r.Reference)
-	if reference == nil || reference.Trace == t || len(reference.outcome().compare(outcomeOf(t, nil, nil))) == 0 {
+	if reference == nil || reference.Trace == t || len(reference.outcome().compare(outcomeOf(t, leeway{}))) == 0 {
 		return nil
 	}
 	// Whatever differs between two plain runs is a matter of chance, such as a password.
@@ -33,8 +33,10 @@ func sameOutcome(r *Run) []trace.Violation {
 	}
 	var violations []trace.Violation
 	byObject := map[trace.Ref]int{}
-	ids := remoteIDs(reference.Trace, t)
-	for _, d := range outcomeOf(reference.Trace, chance, ids).compare(outcomeOf(t, chance, ids)) {
+	ids, own := remoteIDs(reference.Trace), remoteIDs(t)
+	allowed := leeway{chance: chance, remoteIDs: ids, otherIDs: !maps.Equal(ids, own)}
+	maps.Copy(ids, own)
+	for _, d := range outcomeOf(reference.Trace, allowed).compare(outcomeOf(t, allowed)) {
 		if chance[d.chanceKey()] {
 			continue
 		}

@@ -29,7 +29,7 @@ func staysUp(r *Run) []trace.Violation {
 		at, seen := first[cause]
 		if !seen {
 			at, first[cause] = len(violations), len(violations)
-			violations = append(violations, trace.Violation{Message: message, Cause: cause, Step: s.Index, Evidence: []int{s.Index}})
+			violations = append(violations, trace.Violation{Message: message, Cause: cause, Step: s.Index, Evidence: withCalls(r.Trace, s)})
 		}
 		if exits[cause] > 1 {
 			violations[at].Details = []string{fmt.Sprintf("it crash-loops: it was restarted and exited again, %d times in all", exits[cause])}

@@ -159,7 +159,7 @@ func explainStuck(r *Run, o *unstructured.Unstructured, stuck []*unstructured.Un
 		why += "; it says: " + words
 	}
 	v.Message = fmt.Sprintf("%s is never deleted: %s; %s", ref, holder, why)
-	v.Cause = fmt.Sprintf("%s %s %s", ref.Kind, finalizers, causeOfStuck(l))
+	v.Cause = fmt.Sprintf("%s %s %s", ref.Kind, slices.Sorted(slices.Values(finalizers)), causeOfStuck(l))
 	v.Evidence = append(v.Evidence, evidence...)
 	for _, other := range stuck {
 		if waitsFor(other, o) {
@@ -257,11 +257,13 @@ func ownWords(r *Run, o *unstructured.Unstructured) string {
 	return standing
 }
 
-// complaint returns the message of an object's first condition that is not true.
+// complaint returns the message of an object's first condition that is not true. A
+// Namespace's conditions are faults, so there it is the first that is.
 func complaint(o *unstructured.Unstructured) string {
+	faults := o.GetKind() == "Namespace"
 	conditions, _, _ := unstructured.NestedSlice(o.Object, "status", "conditions")
 	for _, c := range conditions {
-		if condition, _ := c.(map[string]any); condition["status"] != "True" {
+		if condition, _ := c.(map[string]any); (condition["status"] == "True") == faults {
 			if message, _ := condition["message"].(string); message != "" {
 				return message
 			}

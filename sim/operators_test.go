@@ -46,6 +46,7 @@ var _ = Describe("an unmodified operator", func() {
 		}
 		h := widgets(via(http.MethodPut), via(http.MethodDelete))
 		repeats(h, cloud+oneWidget, 10)
+		repeats(h, cloud+noFaults+"script: [{fault: slow, for: 40s, at: {action: PUT *, nth: 1}}]\n"+oneWidget, 20)
 		made := stepsWhere(passes(check(h, cloud+noFaults+oneWidget, 1)).Trace(), func(s *trace.Step) bool { return len(s.Made) > 0 })
 		Expect(made).To(ConsistOf(HaveField("Actor", "widgets/widget")))
 	},

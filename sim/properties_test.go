@@ -3,6 +3,7 @@ package sim_test
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,8 +12,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -91,6 +94,17 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 		passes(check(widgets(makeChild(func() string { return "child" }, func(s *corev1.Secret) { s.StringData = map[string]string{"password": rand.Text()} }), nil), oneWidget, 15))
 	})
 
+	DescribeTable("keeps a hash of", func(input func(*fixture.Widget) string) {
+		passes(check(widgets(func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			return makeChild(func() string { return "child" }, func(s *corev1.Secret) {
+				s.Annotations = map[string]string{"example.com/config-hash": fmt.Sprintf("%x", sha256.Sum256([]byte(input(w))))}
+			})(ctx, c, w)
+		}, nil), "steps:"+fixture.Apply("a", "1")+settle+fixture.Apply("a", "2"), 30))
+	},
+		Entry("a resource version", func(w *fixture.Widget) string { return w.ResourceVersion }),
+		Entry("the time", func(*fixture.Widget) string { return time.Now().Format(time.DateTime) }),
+	)
+
 	It("writes an object of its own afresh at every start, and exits if it cannot", func() {
 		passes(check(operator(func(ctx context.Context, mgr ctrl.Manager) error {
 			return errors.Join((&fixture.Reconciler{}).Setup(ctx, mgr), mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
@@ -148,6 +162,79 @@ var _ = Describe("a violation", func() {
 
 	It("catches a loop that never repeats a state", func() {
 		breaks(check(widgets(writeNote(func(w *fixture.Widget) string { return "saw " + w.ResourceVersion }, ctrl.Result{}), nil), noFaults+"steps:"+fixture.Apply("a", "1"), 1), "settles", "hot loop")
+	})
+
+	It("catches a remote resource that every poll replaces", func() {
+		replace := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			_, removed := thing(http.MethodDelete)(ctx, c, w)
+			_, made := thing(http.MethodPut)(ctx, c, w)
+			return ctrl.Result{RequeueAfter: 5 * time.Minute}, errors.Join(removed, made)
+		}
+		breaks(check(widgets(replace, thing(http.MethodDelete)), cloud+noFaults+oneWidget, 1), "settles", "things/a are made or removed without end")
+	})
+
+	It("blames the poll that rolls a Deployment, and not the rollout", func() {
+		roll := func(ctx context.Context, c client.Client, _ *fixture.Widget) (ctrl.Result, error) {
+			patch := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"at":%q}}}}}`, time.Now().Format(time.RFC3339))
+			web := &appsv1.Deployment{ObjectMeta: configMap("web").ObjectMeta}
+			return ctrl.Result{RequeueAfter: 5 * time.Minute}, c.Patch(ctx, web, client.RawPatch(types.MergePatchType, []byte(patch)))
+		}
+		breaks(check(widgets(roll, nil), noFaults+"steps:\n  - apply: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b}}, "+
+			"template: {metadata: {labels: {a: b}}, spec: {containers: [{name: web, image: web}]}}}}"+settle+fixture.Apply("a", "1"), 1),
+			"settles", "widgets/widget (properties_test.go:", "still changes spec.template.metadata.annotations.at")
+	})
+
+	expires := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		if time.Since(w.CreationTimestamp.Time) < 40*time.Minute || w.Status.Note != "" {
+			return ctrl.Result{}, nil // It should ask to be woken.
+		}
+		return writeNote(func(*fixture.Widget) string { return "expired" }, ctrl.Result{})(ctx, c, w)
+	}
+
+	It("catches a requeue that is missing only after a long time", func() {
+		breaks(check(widgets(expires, nil), oneWidget, 1), "no-missed-wakeup", "expired")
+	})
+
+	It("catches a missed wake-up that a polling controller reacts to", func() {
+		h := operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			mirror := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				_, err := makeChild(func() string { return "child" + w.Status.Note }, func(*corev1.Secret) {})(ctx, c, w)
+				return ctrl.Result{RequeueAfter: 10 * time.Minute}, err
+			}
+			return errors.Join((&fixture.Reconciler{Live: expires}).Setup(ctx, mgr),
+				ctrl.NewControllerManagedBy(mgr).Named("mirror").For(&fixture.Widget{}).Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: mirror}))
+		})
+		breaks(check(h, noFaults+oneWidget, 1), "no-missed-wakeup", "expired")
+	})
+
+	It("catches a hash that a crash leaves stale", func() {
+		twoSteps := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			if w.Status.Size == w.Spec.Size {
+				return ctrl.Result{}, nil
+			}
+			_, err := reportSize(ctx, c, w)
+			if err == nil {
+				w.Annotations = map[string]string{"example.com/config-hash": fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, w.Spec.Size)))}
+				err = c.Update(ctx, w)
+			}
+			return ctrl.Result{}, err
+		}
+		breaks(check(widgets(twoSteps, nil), oneWidget+fixture.Apply("a", "2")+"\nscript: [{fault: crash, as: after, at: {action: update Widget/status default/a, nth: 2}}]\n"+noFaults, 1),
+			"same-outcome", "config-hash is")
+	})
+
+	It("is found in cleanup that gives up after four failures in a row", func() {
+		h := operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			failures := 0
+			return (&fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				result, err := thing(http.MethodDelete)(ctx, c, w)
+				if failures++; failures == 4 {
+					err = nil
+				}
+				return result, err
+			}}).Setup(ctx, mgr)
+		})
+		breaks(check(h, cloud+"faults: [remote-error]\n"+oneWidget, 100), "no-leaks")
 	})
 
 	It("catches a reconcile that never returns", func() {

@@ -209,6 +209,9 @@ func (s *suite) conclude(t *testing.T, result, regressed *search.Result) {
 		result.Replay, err = artifact.WriteReplay(artifact.Regressions, result.Finding)
 	}
 	if s.report != "" {
+		if result.Replay != "" {
+			t.Logf("%s is played first from now on", result.Replay) // The report names its own copy.
+		}
 		err = errors.Join(err, artifact.Save(s.report, result))
 	}
 	if err != nil {

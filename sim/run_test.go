@@ -76,6 +76,12 @@ func unruly() sim.Harness {
 		}
 		return result, err
 	}, Cleanup: thing(http.MethodDelete)})
+	add("exits-if-cut-off", fixture.Reconciler{Live: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		if _, err := thing(http.MethodGet)(ctx, c, w); err != nil {
+			os.Exit(1)
+		}
+		return ctrl.Result{}, nil
+	}})
 	add("careless", fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: careless})
 	h.Operators = append(h.Operators, sim.Operator{Name: "widgets", Version: "locks", Scheme: fixture.Scheme, Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		var mu sync.Mutex
@@ -154,6 +160,14 @@ func TestAnUnrulyOperatorGetsAVerdictOrADiagnosis(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACrashedProcessCannotExit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "exits-if-cut-off", cloud+"faults: [crash]\nruns: 30\n"+oneWidget+"\nscript: [{fault: crash, as: before, at: {action: GET api.test/things/a}}]")
+	_, output, passed := p.goTest()
+	p.Expect(passed).To(BeTrue(), output)
+	p.Expect(output).NotTo(ContainSubstring("applied in no run"))
 }
 
 func TestAFailureThatKillsItsWorkerIsShrunk(t *testing.T) {

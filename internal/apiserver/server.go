@@ -40,6 +40,8 @@ type Options struct {
 	// request. A service reference becomes https://name.namespace.svc:port/path.
 	// If nil, calls use real HTTPS with the caBundle, to loopback addresses only.
 	Webhooks http.RoundTripper
+	// EarlierWrites raises the first resource version.
+	EarlierWrites int64
 	// KeepVersions makes Restore keep an object's resourceVersion. It suits a
 	// server that takes no other writes, since versions are then out of order.
 	KeepVersions bool
@@ -78,7 +80,7 @@ func New(options Options) *Server {
 	if options.NameSuffix == nil {
 		options.NameSuffix = func(string) string { return utilrand.String(5) }
 	}
-	s := &Server{options: options, revision: firstRevision, catalog: discovery.Builtin, tables: map[schema.GroupResource]*table{}}
+	s := &Server{options: options, revision: firstRevision + options.EarlierWrites, catalog: discovery.Builtin, tables: map[schema.GroupResource]*table{}}
 	s.webhooks.Transport = options.Webhooks
 	for _, namespace := range systemNamespaces {
 		utilruntime.Must(s.Install(context.Background(), namespace))

@@ -66,8 +66,12 @@ type simulated struct {
 	*controlplane.Plane
 }
 
-func simulate(hooks Hooks) Cluster {
-	server := apiserver.New(apiserver.Options{NewUID: hooks.NewUID, NameSuffix: hooks.NameSuffix, Webhooks: hooks.Webhooks})
+func (r *run) simulate(hooks Hooks) Cluster {
+	options := apiserver.Options{NewUID: hooks.NewUID, NameSuffix: hooks.NameSuffix, Webhooks: hooks.Webhooks}
+	if r.plan.Shifted {
+		options.EarlierWrites = revisionShift
+	}
+	server := apiserver.New(options)
 	server.Observe(hooks.Observe)
 	return simulated{server, controlplane.New(server, controlplane.Options{Schedule: hooks.Schedule, Delay: hooks.Delay})}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/callsite"
@@ -119,7 +120,16 @@ func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike,
 	if !r.scheduler.Withdraw(move) {
 		return step, <-released, nil
 	}
+	outlastDeadline(ctx)
 	return nil, scheduler.Strike{}, r.interrupted(ctx, g.process)
+}
+
+// outlastDeadline lets the other timers of a caller's timeout go off before it hears of
+// it. An http.Client has two, and words its error by whether the second has.
+func outlastDeadline(ctx context.Context) {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		time.Sleep(time.Nanosecond)
+	}
 }
 
 // interrupted returns why a caller can go no further, or nil.
@@ -142,6 +152,7 @@ func (r *run) sleep(ctx context.Context, p *process.Process, d time.Duration) er
 	select {
 	case <-timer.C:
 	case <-ctx.Done():
+		outlastDeadline(ctx)
 	case <-r.life(p).Done():
 	}
 	return r.interrupted(ctx, p)

@@ -54,6 +54,8 @@ type Plan struct {
 	// It is for operators that hold a mutex across calls.
 	Serial   bool
 	Patience Patience
+	// Shifted starts at another time and at another resource version.
+	Shifted bool `json:"-"`
 	// Detail records logs and cache reads.
 	Detail bool
 	// Journal hears of each step as it starts, for a run that may kill the process.

@@ -59,6 +59,9 @@ type internet struct{ run *run }
 
 func (internet) Dialing() {
 	if task := process.Current(); task != nil {
+		if task.Process.Dead() {
+			_ = task.Process.Refuse() // The call will be refused; only here can its caller be stopped.
+		}
 		stack := callsite.Capture()
 		task.Dialer.Store(&stack)
 	}

@@ -25,6 +25,12 @@ import (
 // stepBudget is the most steps that one run may take.
 const stepBudget = 250_000
 
+// The shifts change every digit of a time but the year's, and of a resource version.
+const (
+	timeShift     = 32*24*time.Hour + 11*time.Hour + 11*time.Minute + 11*time.Second
+	revisionShift = 1111
+)
+
 // run is the state of one run.
 type run struct {
 	subject  *Subject
@@ -94,7 +100,9 @@ func (r *run) occupy() (leave func()) {
 }
 
 func (r *run) play(b *bubble.Bubble) error {
-	r.bubble = b
+	if r.bubble = b; r.plan.Shifted {
+		time.Sleep(timeShift)
+	}
 	b.Seed(uint64(r.plan.Seed))
 	r.ctx, r.end = context.WithCancel(context.Background())
 	defer r.shutDown()
@@ -142,7 +150,7 @@ func (r *run) setUp() error {
 	step := r.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: userActor, Action: "set up the cluster"}, nil)
 	connect := r.plan.Cluster
 	if connect == nil {
-		connect = simulate
+		connect = r.simulate
 	}
 	hooks := Hooks{
 		NewUID: r.newUID, NameSuffix: r.nameSuffix, Webhooks: webhooks{r},

@@ -15,10 +15,10 @@ const (
 	// rewatchWindow takes its place after a watch has failed: an informer's backoff
 	// reaches a minute.
 	rewatchWindow = 70 * time.Second
-	// A patient wait goes on for idleLinger if no key has a timer, and for at most
-	// lingerSteps in any case.
-	idleLinger  = 6 * time.Minute
-	lingerSteps = 2000
+	// A patient wait goes on for at most lingerSteps, or idleLingerSteps if no key has
+	// a timer, when they are mostly a lease's.
+	lingerSteps     = 2000
+	idleLingerSteps = 400
 )
 
 // activity is when things last happened.
@@ -192,7 +192,11 @@ func (w *waiter) look(now time.Time) time.Time {
 	if w.quietAt.IsZero() {
 		w.quietAt, w.quietSteps = now, r.scheduler.Released()
 	}
-	if until := w.lingerUntil(keys); now.Before(until) && r.scheduler.Released()-w.quietSteps < lingerSteps {
+	allowed := idleLingerSteps
+	if slices.ContainsFunc(keys, func(k process.Key) bool { return !k.Wakes.IsZero() }) {
+		allowed = lingerSteps
+	}
+	if until := w.lingerUntil(); now.Before(until) && r.scheduler.Released()-w.quietSteps < allowed {
 		return earliest(soon, until)
 	}
 	w.end = trace.Quiet
@@ -210,14 +214,11 @@ func (w *waiter) granted(keys []process.Key) bool {
 
 // lingerUntil says how long a patient wait outlasts the quiet. It stays clear of
 // the caches' resync, which would hide a missed wake-up.
-func (w *waiter) lingerUntil(keys []process.Key) time.Time {
+func (w *waiter) lingerUntil() time.Time {
 	if !w.patient {
 		return time.Time{}
 	}
 	until := w.deadline
-	if !slices.ContainsFunc(keys, func(k process.Key) bool { return !k.Wakes.IsZero() }) {
-		until = earliest(until, w.quietAt.Add(idleLinger))
-	}
 	for _, p := range w.run.processes() {
 		if resync := p.NextResync(); !resync.IsZero() {
 			until = earliest(until, w.quietAt.Add(resync.Sub(w.quietAt)/2))

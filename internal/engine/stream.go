@@ -91,6 +91,9 @@ func (s *stream) offer() {
 		step.Cause, due = written.step, latest(due, written.deliverable)
 		if s.process != nil {
 			s.move.Exposure = scheduler.Exposure{Faults: deliveryFaults, Weight: deliveryWeight}
+			if event.Type == watch.Deleted {
+				s.move.Exposure.Weight = writeWeight // No later event makes up for its loss.
+			}
 		}
 	}
 	s.move.Action = step.Action

@@ -3,8 +3,11 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconsim/reconsim/internal/objects"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -58,8 +61,12 @@ func effectOf(c trace.Change) string {
 	switch {
 	case c.Old == nil:
 		return "created"
+	case c.New == nil && len(c.Old.GetFinalizers()) > 1:
+		return "removes finalizers " + strings.Join(c.Old.GetFinalizers(), " and ") + ", gone"
 	case c.New == nil:
 		return "gone"
+	case objects.Marks(c.New) > objects.Marks(c.Old) && slices.Contains(c.New.GetFinalizers(), metav1.FinalizerDeleteDependents):
+		return "terminating in the foreground"
 	case objects.Marks(c.New) > objects.Marks(c.Old):
 		return "terminating"
 	}
@@ -126,7 +133,7 @@ func weigh(s *trace.Step, effect string, v trace.Violation) (weight int, tells b
 		return notable, s.At > 0 && s.Index > 2
 	case s.Object == v.Object && (effect != "" || s.Error != ""):
 		return pertinent, true
-	case len(s.Made)+len(s.Removed) > 0:
+	case len(s.Made)+len(s.Removed) > 0, s.Kind == trace.Remote && s.Call != nil && s.Call.Code == http.StatusAccepted:
 		return notable, true
 	default:
 		return incidental, effect != "" || (s.Error != "" && s.Kind != trace.Reconcile)

@@ -74,11 +74,20 @@ func (p *Process) Task() *Task {
 
 var errDead = errors.New("the operator's process has ended")
 
-// Refuse answers a call from a dead process. Code that retries for ever is first
-// slowed down and then stopped, as the operating system would have stopped it.
+// Abrupt ends an operator's goroutine at the first call that it makes once its process
+// is dead, where it would otherwise hear an error. It is for an operator that answers
+// an error by exiting. It is not the rule, since a goroutine that ends may leave a
+// lock held.
+var Abrupt atomic.Bool
+
+// Refuse answers a call to or from a dead process. Its code that retries for ever is
+// first slowed down and then stopped, as the operating system would have stopped it.
 func (p *Process) Refuse() error {
+	if t := Current(); t == nil || t.Process != p {
+		return errDead
+	}
 	switch calls := p.deadCalls.Add(1); {
-	case calls > 1000:
+	case calls > 1000, Abrupt.Load() && callsite.Innermost(callsite.Capture().Frames()) != "":
 		runtime.Goexit()
 	case calls > 500:
 		time.Sleep(time.Millisecond)

@@ -51,8 +51,10 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.slow, b.own = played.Late, b.compareWith(steps)
+	b.own = b.compareWith(steps)
 	reference := b.usable(played, steps)
+	// What goes wrong only after a long quiet must go wrong in the runs that are judged.
+	b.slow = played.Late || reference == nil && patienceFor(b.wrong(played, steps)) > engine.Hasty
 	b.own.reference = func() *properties.Baseline { return reference }
 	r.known[at] = b
 	return b, nil
@@ -68,7 +70,7 @@ func (b *baselines) compareWith(steps []scenarios.Step) *comparison {
 }
 
 func (b *baselines) play(subject *engine.Subject, scenario *scenarios.Scenario, seed int64) *engine.Played {
-	plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial}
+	plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Shifted: seed == variantSeed}
 	if b.slow {
 		plan.Patience = engine.Throughout
 	}
@@ -82,18 +84,27 @@ func (b *baselines) play(subject *engine.Subject, scenario *scenarios.Scenario, 
 // usable returns a plain run as a baseline, unless it went wrong before teardown
 // and so is no yardstick.
 func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *properties.Baseline {
-	if played == nil || !played.Trace.Complete {
+	if played == nil || !played.Trace.Complete || len(b.wrong(played, steps)) > 0 {
 		return nil
 	}
+	return properties.NewBaseline(played.Trace)
+}
+
+// wrong returns what a plain run broke before teardown.
+func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early []trace.Violation) {
 	t := played.Trace
 	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
 	for _, property := range properties.Builtin() {
-		early := func(v trace.Violation) bool { return t.Steps[v.Step].Phase != trace.Teardown }
-		if !traitsOf(property.Name).ofTeardown && slices.ContainsFunc(property.Check(run), early) {
-			return nil
+		if traitsOf(property.Name).ofTeardown {
+			continue
+		}
+		for _, v := range property.Check(run) {
+			if v.Property = property.Name; t.Steps[v.Step].Phase != trace.Teardown {
+				early = append(early, v)
+			}
 		}
 	}
-	return properties.NewBaseline(t)
+	return early
 }
 
 func (b *baselines) comparison(steps []scenarios.Step) *comparison {

@@ -257,7 +257,7 @@ func (s *Scheduler) wakeOne(now time.Time) (woke bool, next time.Time) {
 func (s *Scheduler) commit(m *Move) Strike {
 	strike := s.script.release(m)
 	if strike.Fault == "" && s.paused == 0 {
-		strike = s.swarm.strike(s.random, m.Exposure, s.cfg.Instant)
+		strike = s.swarm.strike(s.random, m, s.cfg.Instant)
 	}
 	s.log.release(m, strike)
 	return strike
@@ -301,6 +301,7 @@ func (s *Scheduler) Pause() (resume func()) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.paused--
+		s.swarm.outage = outage{}
 		s.swarm.refill()
 	}
 }

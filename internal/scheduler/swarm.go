@@ -43,9 +43,18 @@ type swarm struct {
 	left        int
 	lag         time.Duration
 	dawdlerRate float64
+	// An outage strikes the repeats of a call as it struck the call.
+	longestOutage int
+	outage        outage
 	// priorities is nil for the uniform strategy.
 	priorities   map[string]float64
 	demotionRate float64
+}
+
+type outage struct {
+	actor, action string
+	strike        Strike
+	left          int
 }
 
 // secondLag makes every write land in a later second than the one that woke it,
@@ -54,10 +63,11 @@ const secondLag = 1100 * time.Millisecond
 
 func drawSwarm(r *rand.Rand, faults []scenarios.Fault) swarm {
 	s := swarm{
-		rates:       map[scenarios.Fault]float64{},
-		allowance:   oneOf(r, 1, 2, 3, 5, 10),
-		lag:         oneOf(r, 0, 0, 0, secondLag),
-		dawdlerRate: oneOf(r, 0, 0, 0.03, 0.15),
+		rates:         map[scenarios.Fault]float64{},
+		allowance:     oneOf(r, 1, 2, 3, 5, 10),
+		lag:           oneOf(r, 0, 0, 0, secondLag),
+		dawdlerRate:   oneOf(r, 0, 0, 0.03, 0.15),
+		longestOutage: oneOf(r, 0, 0, 2, 5),
 	}
 	s.refill()
 	if r.IntN(2) == 0 {
@@ -73,10 +83,15 @@ func drawSwarm(r *rand.Rand, faults []scenarios.Fault) swarm {
 
 func (s *swarm) refill() { s.left = s.allowance }
 
-func (s *swarm) strike(r *rand.Rand, e Exposure, instant bool) Strike {
+func (s *swarm) strike(r *rand.Rand, m *Move, instant bool) Strike {
+	if o := &s.outage; o.left > 0 && o.actor == m.Actor && o.action == m.Action {
+		o.left--
+		return o.strike
+	}
 	if s.left == 0 {
 		return Strike{}
 	}
+	e := m.Exposure
 	for _, fault := range e.Faults {
 		rate := s.rates[fault]
 		if rate == 0 || r.Float64() >= rate*e.Weight {
@@ -87,12 +102,14 @@ func (s *swarm) strike(r *rand.Rand, e Exposure, instant bool) Strike {
 			strike.As = oneOf(r, manners...)
 		}
 		if fault == scenarios.Slow || fault == scenarios.WebhookDown {
-			strike.For = between(r, 200*time.Millisecond, time.Minute)
+			strike.For = between(r, oneOf(r, 200*time.Millisecond, 200*time.Millisecond, 20*time.Second), time.Minute)
 		}
 		if instant && strike.makesWait() {
 			continue
 		}
-		s.left--
+		if s.left--; s.longestOutage > 0 && (fault == scenarios.APIError || fault == scenarios.RemoteError) {
+			s.outage = outage{m.Actor, m.Action, strike, r.IntN(s.longestOutage + 1)}
+		}
 		return strike
 	}
 	return Strike{}

@@ -28,6 +28,8 @@ type request struct {
 	// Scenario is sent only when it changes.
 	Scenario json.RawMessage `json:",omitempty"`
 	Job      runner.Job
+	// Abrupt sets process.Abrupt.
+	Abrupt bool `json:",omitempty"`
 	// Journal asks for each step as it starts.
 	Journal bool `json:",omitempty"`
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/memo"
 	"github.com/reconsim/reconsim/internal/network"
+	"github.com/reconsim/reconsim/internal/process"
 	"github.com/reconsim/reconsim/internal/runner"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -57,6 +58,7 @@ func Serve(subject *runner.Subject) error {
 			}
 			current = runner.New(subject, scenario)
 		}
+		process.Abrupt.Store(req.Abrupt)
 		if req.Journal {
 			req.Job.Journal = journal
 		}

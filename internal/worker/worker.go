@@ -28,6 +28,8 @@ type Worker struct {
 	child    *child
 	scenario *scenarios.Scenario // the one that the child has
 	served   bool                // whether any child has answered
+	// abrupt is the scenario whose operator has taken a child down after it had crashed.
+	abrupt *scenarios.Scenario
 }
 
 // New returns a worker that has no process yet.
@@ -45,36 +47,38 @@ func (w *Worker) dismiss(grace time.Duration) {
 
 // Run does a job. A death of the process is an outcome like any other.
 func (w *Worker) Run(ctx context.Context, scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
-	outcome, died := w.attempt(ctx, scenario, job, false)
+	outcome, died := w.attempt(ctx, scenario, request{Job: job, Abrupt: w.abrupt == scenario})
 	if died == nil {
 		return outcome
 	}
 	if job.Check || !w.served {
 		return runner.Outcome{NoVerdict: "the worker ended before its first run: " + died.summary()}
 	}
-	if job.Brief && !died.fromOutside() {
-		return died.outcome(scenario, job)
-	}
-	// Do it again, this time hearing of each step, to learn how far it gets.
-	outcome, again := w.attempt(ctx, scenario, job, true)
+	// Do it again, this time hearing of each step to learn how far it gets, and with
+	// no chance for the code of a crashed process to be the cause.
+	outcome, again := w.attempt(ctx, scenario, request{Job: job, Journal: !job.Brief, Abrupt: true})
 	switch {
 	case again != nil:
 		return again.outcome(scenario, job)
 	case died.fromOutside():
 		return outcome
-	default:
-		return died.outcome(scenario, job)
+	case w.abrupt != scenario && outcome.NoVerdict == "":
+		// A death that comes every time but then was such code's. Any other is a rare one.
+		if _, again = w.attempt(ctx, scenario, request{Job: job}); again != nil {
+			w.abrupt = scenario
+			return outcome
+		}
 	}
+	return died.outcome(scenario, job)
 }
 
-func (w *Worker) attempt(ctx context.Context, scenario *scenarios.Scenario, job runner.Job, journal bool) (runner.Outcome, *death) {
+func (w *Worker) attempt(ctx context.Context, scenario *scenarios.Scenario, req request) (runner.Outcome, *death) {
 	if w.child == nil {
 		var err error
 		if w.child, err = w.command.start(); err != nil {
 			return runner.Outcome{NoVerdict: "cannot start a worker: " + err.Error()}, nil
 		}
 	}
-	req := request{Job: job, Journal: journal}
 	var unsent error
 	if w.scenario != scenario {
 		req.Scenario, unsent = json.Marshal(scenario)
