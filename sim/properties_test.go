@@ -79,6 +79,21 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 		Expect(r.Reader(r.Trace().Outcome).Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "child"}, &corev1.Secret{})).To(Succeed())
 	})
 
+	It("polls for minutes before it is ready, whatever steps are generated", func() {
+		slow := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			if time.Since(w.CreationTimestamp.Time) < 3*time.Minute {
+				return ctrl.Result{RequeueAfter: 20 * time.Second}, nil
+			}
+			return reportSize(ctx, c, w)
+		}
+		passes(check(widgets(slow, nil), "explore: {samples: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 1}}]}", 60))
+		By("and just before its cache resyncs")
+		r := passes(check(widgets(slow, nil), noFaults+"steps:\n  - wait: 8h58m"+fixture.Apply("a", "1"), 1))
+		var w fixture.Widget
+		Expect(r.Reader(r.Trace().Outcome).Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "a"}, &w)).To(Succeed())
+		Expect(w.Status.Size).To(Equal(1))
+	})
+
 	It("has little time to settle, which faults do not count against", func() {
 		passes(check(guarded(), guard+cloud+"within: 20s\n"+oneWidget+"\n  - delete: {"+widgetRef+"}", 40))
 	})

@@ -213,15 +213,16 @@ func (w *waiter) granted(keys []process.Key) bool {
 }
 
 // lingerUntil says how long a patient wait outlasts the quiet. It stays clear of
-// the caches' resync, which would hide a missed wake-up.
+// the caches' resync, which would hide a missed wake-up, unless that is so near that
+// the wait would be a hasty one.
 func (w *waiter) lingerUntil() time.Time {
 	if !w.patient {
 		return time.Time{}
 	}
 	until := w.deadline
 	for _, p := range w.run.processes() {
-		if resync := p.NextResync(); !resync.IsZero() {
-			until = earliest(until, w.quietAt.Add(resync.Sub(w.quietAt)/2))
+		if resync, period := p.NextResync(w.quietAt); period > 0 {
+			until = earliest(until, w.quietAt.Add(max(resync.Sub(w.quietAt)/2, period/10)))
 		}
 	}
 	return until

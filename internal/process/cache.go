@@ -53,15 +53,15 @@ func (p *Process) orderCache(o *ctrl.Options) {
 	}
 }
 
-// NextResync returns a time before which no cache of the process resyncs again,
-// or zero.
-func (p *Process) NextResync() time.Time {
+// NextResync returns a time before which no cache of the process resyncs again after
+// a given one, and their period, which is 0 if they never do.
+func (p *Process) NextResync(after time.Time) (time.Time, time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.resync <= 0 {
-		return time.Time{}
+		return time.Time{}, 0
 	}
-	return p.started.Add((time.Since(p.started)/p.resync + 1) * p.resync)
+	return p.started.Add((after.Sub(p.started)/p.resync + 1) * p.resync), p.resync
 }
 
 type informer struct {

@@ -25,8 +25,8 @@ type baselines struct {
 	slow bool
 	// err is the stall of a baseline that was made on demand.
 	err error
-	// own are for the scenario's own steps, and recent for the latest other ones.
-	own, recent *comparison
+	// own is for the scenario's own steps. hasty and patient are for the latest other ones.
+	own, hasty, patient *comparison
 	// empty is keyed by the steps that change which operators run.
 	empty map[string]*properties.Baseline
 }
@@ -34,6 +34,8 @@ type baselines struct {
 type comparison struct {
 	steps              []scenarios.Step
 	reference, variant func() *properties.Baseline
+	// late is true once the reference has shown a change long after it looked quiet.
+	late bool
 }
 
 func (r *Runner) baselines(job Job) (*baselines, error) {
@@ -51,7 +53,7 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.own = b.compareWith(steps)
+	b.own = b.compareWith(steps, engine.Throughout)
 	reference := b.usable(played, steps)
 	// What goes wrong only after a long quiet must go wrong in the runs that are judged.
 	b.slow = played.Late || reference == nil && patienceFor(b.wrong(played, steps)) > engine.Hasty
@@ -60,31 +62,28 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	return b, nil
 }
 
-func (b *baselines) compareWith(steps []scenarios.Step) *comparison {
+func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience) *comparison {
+	c := &comparison{steps: steps}
 	plain := func(seed int64) func() *properties.Baseline {
 		return sync.OnceValue(func() *properties.Baseline {
-			return b.usable(b.play(&b.runner.subject.Subject, b.runner.withSteps(steps), seed), steps)
+			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Shifted: seed == variantSeed}
+			played, err := engine.Play(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
+			if err != nil {
+				b.err = err
+				return nil
+			}
+			c.late = c.late || (played.Late && seed == ReferenceSeed)
+			return b.usable(played, steps)
 		})
 	}
-	return &comparison{steps, plain(ReferenceSeed), plain(variantSeed)}
-}
-
-func (b *baselines) play(subject *engine.Subject, scenario *scenarios.Scenario, seed int64) *engine.Played {
-	plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Shifted: seed == variantSeed}
-	if b.slow {
-		plan.Patience = engine.Throughout
-	}
-	played, err := engine.Play(subject, scenario, plan)
-	if err != nil {
-		b.err = err
-	}
-	return played
+	c.reference, c.variant = plain(ReferenceSeed), plain(variantSeed)
+	return c
 }
 
 // usable returns a plain run as a baseline, unless it went wrong before teardown
 // and so is no yardstick.
 func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *properties.Baseline {
-	if played == nil || !played.Trace.Complete || len(b.wrong(played, steps)) > 0 {
+	if !played.Trace.Complete || len(b.wrong(played, steps)) > 0 {
 		return nil
 	}
 	return properties.NewBaseline(played.Trace)
@@ -107,14 +106,20 @@ func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early 
 	return early
 }
 
-func (b *baselines) comparison(steps []scenarios.Step) *comparison {
-	for _, c := range []*comparison{b.own, b.recent} {
-		if c != nil && reflect.DeepEqual(c.steps, steps) {
-			return c
-		}
+// comparison returns the plain runs of some steps. Generated steps differ from seed to
+// seed, so theirs are hasty unless patient is set.
+func (b *baselines) comparison(steps []scenarios.Step, patient bool) *comparison {
+	if reflect.DeepEqual(b.own.steps, steps) {
+		return b.own
 	}
-	b.recent = b.compareWith(steps)
-	return b.recent
+	recent, patience := &b.hasty, engine.Hasty
+	if patient || b.slow {
+		recent, patience = &b.patient, engine.Throughout
+	}
+	if *recent == nil || !reflect.DeepEqual((*recent).steps, steps) {
+		*recent = b.compareWith(steps, patience)
+	}
+	return *recent
 }
 
 // emptyCluster returns the run in which the same operators come and go, and

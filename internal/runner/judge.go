@@ -14,9 +14,24 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// judge returns a run's violations, the root cause first and the waived ones last.
-func (r *Runner) judge(played *engine.Played, scenario *scenarios.Scenario, known *baselines) []trace.Violation {
-	compared := known.comparison(scenario.Steps)
+// judge returns a run's violations, and how patient it must have been for them to count.
+func (r *Runner) judge(played *engine.Played, scenario *scenarios.Scenario, known *baselines) ([]trace.Violation, engine.Patience) {
+	compared := known.comparison(scenario.Steps, false)
+	violations := r.violations(played, scenario, known, compared)
+	if !anyCompares(violations) {
+		return violations, patienceFor(violations)
+	}
+	// A hasty reference may have stopped between two polls.
+	if patient := known.comparison(scenario.Steps, true); patient != compared {
+		if violations = r.violations(played, scenario, known, patient); anyCompares(violations) && patient.late {
+			return violations, engine.Throughout
+		}
+	}
+	return violations, patienceFor(violations)
+}
+
+// violations has the root cause first and the waived ones last.
+func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) []trace.Violation {
 	run := &properties.Run{
 		Trace:      played.Trace,
 		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario)),

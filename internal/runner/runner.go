@@ -97,12 +97,12 @@ func (r *Runner) Run(job Job) Outcome {
 		if err != nil {
 			return failed(err)
 		}
-		violations := r.judge(played, scenario, known)
+		violations, needed := r.judge(played, scenario, known)
 		if known.err != nil {
 			return failed(known.err)
 		}
 		// A run that looked quiet may have been between two polls.
-		if needed := patienceFor(violations); needed > job.Patience {
+		if needed > job.Patience {
 			job.Patience = needed
 			continue
 		}
@@ -115,7 +115,7 @@ func (r *Runner) Run(job Job) Outcome {
 		}
 		if job.Full || (outcome.Failed() && !job.Brief) {
 			played.ResolveSites()
-			outcome.Violations = r.judge(played, scenario, known) // Again, to name source lines.
+			outcome.Violations, _ = r.judge(played, scenario, known) // Again, to name source lines.
 			outcome.Departures = played.Departures()
 			outcome.Trace, outcome.Violations = redact.Trace(played.Trace, outcome.Violations)
 		} else if len(violations) > 0 {

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"slices"
+
 	"github.com/reconsim/reconsim/internal/engine"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -24,17 +26,19 @@ type traits struct {
 	patience engine.Patience
 	// ofTeardown is true if a violation says nothing against the run before teardown.
 	ofTeardown bool
+	// compares is true if it holds a run against the reference run.
+	compares bool
 }
 
 var builtinTraits = map[string]traits{
 	"stays-up":          {depth: outage},
 	"no-lost-finalizer": {depth: cause},
-	"no-duplicates":     {depth: cause},
+	"no-duplicates":     {depth: cause, compares: true},
 	"terminates":        {depth: cause, ofTeardown: true},
 	"settles":           {depth: cause},
 	"no-missed-wakeup":  {depth: cause, patience: engine.AfterTheSteps},
 	"no-leaks":          {depth: cause, patience: engine.AtTheEnd, ofTeardown: true},
-	"same-outcome":      {depth: result, patience: engine.AfterTheSteps},
+	"same-outcome":      {depth: result, patience: engine.AfterTheSteps, compares: true},
 	"assert":            {depth: claim},
 }
 
@@ -50,6 +54,10 @@ func depthOf(v trace.Violation) depth {
 		return excused
 	}
 	return traitsOf(v.Property).depth
+}
+
+func anyCompares(violations []trace.Violation) bool {
+	return slices.ContainsFunc(violations, func(v trace.Violation) bool { return traitsOf(v.Property).compares })
 }
 
 // patienceFor says how patient a run must be before these violations count.
