@@ -50,7 +50,9 @@ func noDuplicates(r *Run) []trace.Violation {
 		_, comparable := totals[brood{owner: b.owner}]
 		if comparable && len(living) > totals[b] && !reported[b] {
 			reported[b] = true
-			violations = append(violations, explainDuplicate(r.Trace, b, living, totals[b]))
+			if v := explainDuplicate(r.Trace, b, living, totals[b]); !scheduledSteps(r.Trace)[v.Step] {
+				violations = append(violations, v)
+			}
 		}
 	})
 	return violations

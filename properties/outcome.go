@@ -28,7 +28,7 @@ var (
 	// digest matches the names of fields whose value is made from others.
 	digest = regexp.MustCompile(`(?i)hash|checksum|digest|sha256`)
 	// history matches the names of fields that tell of the way there.
-	history = regexp.MustCompile(`(?i)history|events$|(?:^|/)(?:last|previous)|(?:count|counter|attempts|retries|failures|restarts|reconciles|generation|revision|message|reason|duration)$`)
+	history = regexp.MustCompile(`(?i)history|events$|(?:^|/)(?:last|previous)|(?:count|counter|attempts|retries|failures|restarts|reconciles|generation|revision|message|reason)$`)
 	// fieldClasses remembers the patterns' answers, as runs ask about the same few fields.
 	fieldClasses sync.Map
 )
@@ -39,7 +39,7 @@ func classOf(field string) fieldClass {
 	if class, ok := fieldClasses.Load(field); ok {
 		return class.(fieldClass)
 	}
-	class := fieldClass{identifier.MatchString(field), digest.MatchString(field), history.MatchString(field)}
+	class := fieldClass{identifier.MatchString(field), digest.MatchString(field), history.MatchString(field) || objects.Measurement.MatchString(field)}
 	if !hasDigit(field) { // Keys with digits may be generated, and without number.
 		fieldClasses.Store(field, class)
 	}

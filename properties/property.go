@@ -49,7 +49,8 @@ type Run struct {
 	// Sequential is true if the steps have one right outcome.
 	Sequential bool
 	// Reference plays the same steps in the plain order, and Variant does so again
-	// with other random names and values, at another time and other resource versions.
+	// with other random names and values, at another time and other resource versions,
+	// and with the like objects of one step in reverse.
 	Reference, Variant func() *Baseline
 	// Empty runs the operators on a cluster to which nothing is applied.
 	Empty func() *Baseline

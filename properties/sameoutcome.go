@@ -33,11 +33,12 @@ func sameOutcome(r *Run) []trace.Violation {
 	}
 	var violations []trace.Violation
 	byObject := map[trace.Ref]int{}
+	scheduled := scheduledKinds(reference.Trace, t)
 	ids, own := remoteIDs(reference.Trace), remoteIDs(t)
 	allowed := leeway{chance: chance, remoteIDs: ids, otherIDs: !maps.Equal(ids, own)}
 	maps.Copy(ids, own)
 	for _, d := range outcomeOf(reference.Trace, allowed).compare(outcomeOf(t, allowed)) {
-		if chance[d.chanceKey()] {
+		if chance[d.chanceKey()] || scheduled[d.object.Kind] {
 			continue
 		}
 		if at, seen := byObject[d.object]; seen {

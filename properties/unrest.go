@@ -25,7 +25,11 @@ func explainUnrest(t *trace.Trace, wait trace.Settle) trace.Violation {
 		}
 	}
 	if len(recent) == 0 {
-		return trace.Violation{Message: fmt.Sprintf("the run is still busy after %s", wait.Waited.Round(time.Minute)), Step: wait.To, Cause: "busy"}
+		last := t.Steps[wait.To]
+		return trace.Violation{
+			Message: fmt.Sprintf("the run is still busy after %s, last with %s by %s", wait.Waited.Round(time.Minute), last.Action, doer(last)),
+			Step:    wait.To, Evidence: []int{wait.To}, Cause: "busy",
+		}
 	}
 	byOperator := func(c trace.Change) bool { return t.Steps[c.Step].Role == trace.Operator }
 	if all := lastWrites(t, wait, true); !slices.ContainsFunc(recent, byOperator) && slices.ContainsFunc(all, byOperator) {
@@ -48,6 +52,9 @@ func explainUnrest(t *trace.Trace, wait trace.Settle) trace.Violation {
 		v.Message = fmt.Sprintf("a hot loop: each write by %s to %s of %s wakes the next", writers, fields, p.object)
 	default:
 		v.Message = fmt.Sprintf("%s still changes %s of %s after %s", writers, fields, p.object, wait.Waited.Round(time.Minute))
+	}
+	if wait.End == trace.TimedOut {
+		v.Details = append(v.Details, "if this is scheduled work, give the scenario a `within` that is shorter than its period")
 	}
 	return v
 }
@@ -131,7 +138,7 @@ func diffOf(c trace.Change) []objects.Difference {
 // withoutFollowers leaves out the writes that only follow from others: edits of an
 // object that comes and goes, and the control plane's to fields that no operator writes.
 func withoutFollowers(t *trace.Trace, changes []trace.Change) []trace.Change {
-	if slices.ContainsFunc(changes, func(c trace.Change) bool { return c.Old == nil }) {
+	if slices.ContainsFunc(changes, func(c trace.Change) bool { return c.Old == nil || c.New == nil }) {
 		return slices.DeleteFunc(changes, func(c trace.Change) bool { return c.Old != nil && c.New != nil })
 	}
 	contested := map[string]bool{}

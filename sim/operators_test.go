@@ -112,6 +112,18 @@ var _ = Describe("an unmodified operator", func() {
 		repeats(h, threeWidgets, 12)
 	})
 
+	It("may repeat an Event for hours", func() {
+		r := passes(check(operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			recorder := mgr.GetEventRecorder("widgets")
+			return (&fixture.Reconciler{Live: func(_ context.Context, _ client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				recorder.Eventf(w, nil, "Normal", "Polled", "Poll", "a note")
+				return ctrl.Result{RequeueAfter: 4 * time.Minute}, nil
+			}}).Setup(ctx, mgr)
+		}), noFaults+threeWidgets+"\n  - wait: 3h", 3))
+		Expect(r.String()).NotTo(ContainSubstring("one reconcile at a time"))
+		Expect(stepsNamed(r.Trace(), "patch Event")).To(HaveEach(HaveField("Call.Request", ContainSubstring(`"count":2,`))))
+	})
+
 	It("never has one key worked twice at once, and has others worked side by side", func() {
 		var mu sync.Mutex
 		most, twice := 0, false

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -92,6 +93,35 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 		var w fixture.Widget
 		Expect(r.Reader(r.Trace().Outcome).Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "a"}, &w)).To(Succeed())
 		Expect(w.Status.Size).To(Equal(1))
+	})
+
+	DescribeTable("makes a new child and drops the last", func(period time.Duration) {
+		passes(check(widgets(func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			age := time.Since(w.CreationTimestamp.Time)
+			name := func(round time.Duration) string { return fmt.Sprint("round-", int(round)) }
+			last := &corev1.Secret{ObjectMeta: configMap(name(age/period - 1)).ObjectMeta}
+			_, err := makeChild(func() string { return name(age / period) }, func(*corev1.Secret) {})(ctx, c, w)
+			if err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, last))); err != nil {
+				return ctrl.Result{}, err
+			}
+			return ctrl.Result{RequeueAfter: period - age%period}, nil
+		}, nil), oneWidget, 12))
+	}, Entry("every 20 minutes", 20*time.Minute), Entry("every hour", time.Hour))
+
+	It("hands out the first free number to objects that one step applies", func() {
+		allocate := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			for n := 0; ; n++ {
+				claim := configMap(fmt.Sprint("number-", n))
+				claim.Data = map[string]string{"holder": w.Name}
+				err := errors.Join(ctrl.SetControllerReference(w, claim, c.Scheme()), client.IgnoreAlreadyExists(c.Create(ctx, claim)))
+				held := configMap("")
+				if err = cmp.Or(err, c.Get(ctx, client.ObjectKeyFromObject(claim), held)); err != nil || held.Data["holder"] == w.Name {
+					return ctrl.Result{}, err
+				}
+			}
+		}
+		widget := "{apiVersion: example.com/v1, kind: Widget, spec: {size: 1}, metadata: {name: %s}}"
+		passes(check(widgets(allocate, nil), "steps:\n  - apply: ["+fmt.Sprintf(widget, "a")+", "+fmt.Sprintf(widget, "b")+"]", 30))
 	})
 
 	It("has little time to settle, which faults do not count against", func() {

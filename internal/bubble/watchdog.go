@@ -111,7 +111,8 @@ func where(g callsite.Goroutine) string {
 	if len(g.Frames) == 0 {
 		return "an unknown place"
 	}
-	return cmp.Or(callsite.Innermost(g.Frames), g.Frames[0].String())
+	library := max(0, slices.IndexFunc(g.Frames, func(f callsite.Frame) bool { return strings.Contains(f.Package(), ".") }))
+	return cmp.Or(callsite.Innermost(g.Frames), g.Frames[library].String())
 }
 
 func diagnoseActive(goroutines []callsite.Goroutine, what string) *Stall {

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,7 +63,7 @@ const maxAttempts = 5
 
 // insist does a step, and does it again with faults paused if it fails.
 func (a *actor) insist(step scenarios.Step) error {
-	parts := split(step)
+	parts := a.run.split(step)
 	var failures []error
 	for _, part := range parts {
 		err := a.do(part)
@@ -94,12 +95,19 @@ func (r *run) faultCount() int {
 }
 
 // split makes a step of each object, so that a retry repeats only what failed.
-func split(step scenarios.Step) []scenarios.Step {
+func (r *run) split(step scenarios.Step) []scenarios.Step {
 	if step.Verb != scenarios.Apply && step.Verb != scenarios.Install {
 		return []scenarios.Step{step}
 	}
-	parts := make([]scenarios.Step, len(step.Objects))
-	for i, o := range definitionsFirst(step.Objects) {
+	all := definitionsFirst(step.Objects)
+	for start, end := 0, 0; r.plan.Variant && start < len(all); start = end {
+		for end < len(all) && all[end].GetKind() == all[start].GetKind() {
+			end++
+		}
+		slices.Reverse(all[start:end])
+	}
+	parts := make([]scenarios.Step, len(all))
+	for i, o := range all {
 		parts[i] = step
 		parts[i].Objects = []scenarios.Object{o}
 	}
@@ -112,7 +120,7 @@ func (a *actor) expectRefusal(step scenarios.Step) {
 	var got error
 	_ = a.retry(func() error { // The outcome is in got.
 		got = nil
-		for _, part := range split(step) {
+		for _, part := range a.run.split(step) {
 			got = errors.Join(got, a.do(part))
 		}
 		return got

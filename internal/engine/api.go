@@ -5,13 +5,16 @@ import (
 	"errors"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
+	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconsim/reconsim/internal/actions"
 	"github.com/reconsim/reconsim/internal/apiserver"
+	"github.com/reconsim/reconsim/internal/callsite"
 	"github.com/reconsim/reconsim/internal/objects"
 	"github.com/reconsim/reconsim/internal/process"
 	"github.com/reconsim/reconsim/internal/scheduler"
@@ -39,12 +42,25 @@ func (r *run) request(req *http.Request, task *process.Task) (*http.Response, er
 		return reply{code: answer.Code, header: answer.Header, body: answer.Body}.response(req), nil
 	}
 	g := requestGate(task, req, info, body)
+	if info.Resource.Group == eventsv1.GroupName && slices.ContainsFunc(g.stack.Frames(), tendsEventSeries) {
+		return statusReply(apierrors.NewForbidden(info.Resource.GroupResource(), info.Name, errNoSeries).ErrStatus).response(req), nil
+	}
 	return r.exchange(req, g, func(step *trace.Step) (reply, error) {
 		if answer, handled := r.react(step, g.process); handled {
 			return answer, nil
 		}
 		return r.serveAPI(req, g, step), nil
 	})
+}
+
+// The newer event recorder updates the counts of repeated Events every few minutes, in
+// the order of a map and with its lock held. That can neither wait at a gate nor be
+// repeated, so it is refused, which the recorder does not retry.
+var errNoSeries = errors.New("reconsim does not store the later counts of a series")
+
+func tendsEventSeries(f callsite.Frame) bool {
+	method, ok := strings.CutPrefix(f.Function, "k8s.io/client-go/tools/events.(*eventBroadcasterImpl).")
+	return ok && (method == "finishSeries" || method == "refreshExistingEventSeries")
 }
 
 func requestGate(task *process.Task, req *http.Request, info apiserver.Info, body []byte) gate {

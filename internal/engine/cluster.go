@@ -68,7 +68,7 @@ type simulated struct {
 
 func (r *run) simulate(hooks Hooks) Cluster {
 	options := apiserver.Options{NewUID: hooks.NewUID, NameSuffix: hooks.NameSuffix, Webhooks: hooks.Webhooks}
-	if r.plan.Shifted {
+	if r.plan.Variant {
 		options.EarlierWrites = revisionShift
 	}
 	server := apiserver.New(options)

@@ -104,7 +104,7 @@ func (r *run) takeChange(t *trace.Trace, c *trace.Change) {
 	} else {
 		delete(l.alive, uid)
 	}
-	l.writes[c.Revision] = write{c.Step, at.Add(r.scheduler.Lag() + l.loops.brake(step, after))}
+	l.writes[c.Revision] = write{c.Step, at.Add(r.scheduler.Lag() + l.loops.brake(step, after) + l.loops.churn(c))}
 	if !ref.IsState() {
 		c.Routine = true
 		return
@@ -112,7 +112,7 @@ func (r *run) takeChange(t *trace.Trace, c *trace.Change) {
 	l.terminating += objects.Marks(c.New) - objects.Marks(c.Old)
 	c.Routine = before == after
 	if reconcile := t.ReconcileOf(step); !c.Routine && reconcile != nil && c.Old != nil && c.New != nil {
-		c.Routine = (reconcile.Trigger == trace.Timer || reconcile.Trigger == trace.Retry) && objects.OnlyCounted(c.Old, c.New)
+		c.Routine = (reconcile.Trigger == trace.Timer || reconcile.Trigger == trace.Retry) && objects.OnlyNoted(c.Old, c.New)
 	}
 	if c.Routine {
 		return

@@ -20,6 +20,14 @@ const (
 	promptRetryWait = 2 * time.Second
 )
 
+// Objects with generated names can come and go faster than their watch events are
+// served, and the chains through such a backlog stay short. So after churnRemovals of
+// one name, its events are slowed. That alone convicts nobody.
+const (
+	churnRemovals = 50
+	churnBrake    = 2 * time.Second
+)
+
 type loops struct {
 	// depth[i] is the number of reconciles and control plane moves in the chain that led to step i.
 	depth []int
@@ -29,6 +37,7 @@ type loops struct {
 	// convicted is true once the run has had a hot loop, which then needs less proof.
 	convicted bool
 	visits    map[uint64]visit
+	removals  map[string]int
 	// heat is the highest so far, and hottest the step that reached it.
 	heat, hottest int
 }
@@ -42,7 +51,7 @@ func (l *loops) restart(objects int) {
 	if !l.convicted {
 		l.depthLimit += coldDepth
 	}
-	l.since, l.visits, l.heat = len(l.depth), nil, 0
+	l.since, l.visits, l.removals, l.heat = len(l.depth), nil, nil, 0
 }
 
 func (l *loops) follow(t *trace.Trace, step *trace.Step) {
@@ -78,6 +87,21 @@ func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
 		l.heat, l.hottest = heat, step.Index
 	}
 	return time.Duration(heat) * brakePerHeat
+}
+
+// churn returns how much longer watches are kept from hearing of a change.
+func (l *loops) churn(c *trace.Change) time.Duration {
+	prefix := c.Object().GetGenerateName()
+	if c.New == nil && prefix != "" {
+		if l.removals == nil {
+			l.removals = map[string]int{}
+		}
+		l.removals[prefix]++
+	}
+	if l.removals[prefix] > churnRemovals {
+		return churnBrake
+	}
+	return 0
 }
 
 // planeBrake is how long the control plane's moves are put off. It is longer than

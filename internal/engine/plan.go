@@ -54,8 +54,9 @@ type Plan struct {
 	// It is for operators that hold a mutex across calls.
 	Serial   bool
 	Patience Patience
-	// Shifted starts at another time and at another resource version.
-	Shifted bool `json:"-"`
+	// Variant starts at another time and at another resource version, and applies a
+	// step's objects of one kind in reverse.
+	Variant bool `json:"-"`
 	// Detail records logs and cache reads.
 	Detail bool
 	// Journal hears of each step as it starts, for a run that may kill the process.

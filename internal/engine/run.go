@@ -100,7 +100,7 @@ func (r *run) occupy() (leave func()) {
 }
 
 func (r *run) play(b *bubble.Bubble) error {
-	if r.bubble = b; r.plan.Shifted {
+	if r.bubble = b; r.plan.Variant {
 		time.Sleep(timeShift)
 	}
 	b.Seed(uint64(r.plan.Seed))

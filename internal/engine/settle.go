@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/objects"
 	"github.com/reconsim/reconsim/internal/process"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -26,8 +27,10 @@ type activity struct {
 	// changed is the last change of state. disturbed also counts faults, starts and
 	// the user's steps, and lies in the future while a fault lasts.
 	changed, disturbed time.Time
-	watchTrouble       time.Time
-	faultsEnd          time.Time
+	// scheduled is the last change that ended a long rest.
+	scheduled    time.Time
+	watchTrouble time.Time
+	faultsEnd    time.Time
 	// planeRetries are the retries that the control plane has scheduled.
 	planeRetries []retry
 	faults       int
@@ -37,6 +40,9 @@ type activity struct {
 type retry struct{ scheduled, due time.Time }
 
 func (a *activity) change(at time.Time) {
+	if at.Sub(a.disturbed) >= objects.ScheduleGap {
+		a.scheduled = at
+	}
 	a.changed = latest(a.changed, at)
 	a.disturb(at)
 }
@@ -101,11 +107,13 @@ type wish struct {
 // off since the last change and found nothing to do.
 type waiter struct {
 	wish
-	run      *run
-	outsider bool
-	deadline time.Time
+	run             *run
+	outsider        bool
+	began, deadline time.Time
 
-	busySince time.Time
+	// onSchedule is true while the last change is scheduled work.
+	onSchedule bool
+	busySince  time.Time
 	// recheck is when to take the next costly look, unless the run is disturbed.
 	recheck, disturbed time.Time
 	quietAt            time.Time
@@ -120,6 +128,7 @@ func (w *waiter) over(now time.Time) (bool, time.Time) {
 	}
 	r.mu.Lock()
 	heat, changed, disturbed := r.ledger.loops.heat, r.activity.changed, r.activity.disturbed
+	w.onSchedule = r.activity.scheduled.After(w.began) && changed.Sub(r.activity.scheduled) < objects.ScheduleGap
 	othersAct := !w.outsider && r.outsiders > 0
 	r.mu.Unlock()
 	if w.deadline = r.allowingForFaults(w.deadline); othersAct {
@@ -128,7 +137,7 @@ func (w *waiter) over(now time.Time) (bool, time.Time) {
 	switch {
 	case heat >= loopHeat || (heat > 0 && changed.After(w.deadline)):
 		return w.finish(trace.Looping)
-	case changed.After(w.deadline):
+	case changed.After(w.deadline) && !w.onSchedule:
 		return w.finish(trace.TimedOut)
 	case othersAct:
 		return false, time.Time{}
@@ -173,6 +182,10 @@ func (w *waiter) look(now time.Time) time.Time {
 	soon := now.Add(max(time.Second, now.Sub(w.disturbed)/4))
 	var served time.Time
 	horizon := w.disturbed.Add(r.scenario.Within)
+	if w.onSchedule {
+		// Such work may go on for ever. Only what this round of it set off is waited for.
+		horizon = earliest(horizon, latest(w.deadline, w.disturbed.Add(objects.ScheduleGap/2)))
+	}
 	for _, key := range keys {
 		if !key.Wakes.IsZero() && key.Wakes.Before(horizon) && key.LastTimed.Before(w.disturbed) {
 			served = latest(served, key.Wakes)
@@ -239,7 +252,7 @@ func (r *run) keys() []process.Key {
 // wait blocks until the run is quiet, whether or not faults are paused.
 func (a *actor) wait(w wish) trace.SettleEnd {
 	r := a.run
-	waiter := &waiter{wish: w, run: r, outsider: a.outsider, deadline: time.Now().Add(r.scenario.Within)}
+	waiter := &waiter{wish: w, run: r, outsider: a.outsider, began: time.Now(), deadline: time.Now().Add(r.scenario.Within)}
 	waiter.patient = w.patient || r.plan.Patience == Throughout
 	if !a.outsider {
 		r.mu.Lock()

@@ -114,14 +114,3 @@ func join(path, key string) string {
 	}
 	return path + "." + key
 }
-
-// OnlyCounted reports whether a write changed nothing but timestamps and raised
-// counters in status.
-func OnlyCounted(before, after *unstructured.Unstructured) bool {
-	return !slices.ContainsFunc(Diff(before, after), func(d Difference) bool {
-		old, wasNumber := d.Old.(int64)
-		now, isNumber := d.New.(int64)
-		counted := wasNumber && isNumber && now == old+1 && strings.HasPrefix(d.Path, "status.")
-		return !counted && !d.OnlyTime()
-	})
-}

@@ -32,7 +32,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		{`{"mac":"00:11:22:33:44:55"}`, `{"mac":"00:11:22:33:44:56"}`, false, false},
 	} {
 		before, after := object(t, c.before), object(t, c.after)
-		if same, counted := Fingerprint(before) == Fingerprint(after), OnlyCounted(before, after); same != c.same || counted != c.counted {
+		if same, counted := Fingerprint(before) == Fingerprint(after), OnlyNoted(before, after); same != c.same || counted != c.counted {
 			t.Errorf("%s to %s: same %t, only counted %t", c.before, c.after, same, counted)
 		}
 	}

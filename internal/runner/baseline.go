@@ -66,7 +66,7 @@ func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience
 	c := &comparison{steps: steps}
 	plain := func(seed int64) func() *properties.Baseline {
 		return sync.OnceValue(func() *properties.Baseline {
-			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Shifted: seed == variantSeed}
+			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Variant: seed == variantSeed}
 			played, err := engine.Play(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
 			if err != nil {
 				b.err = err

@@ -73,7 +73,7 @@ func Investigate(ctx context.Context, executor Executor, scenario *scenarios.Sce
 			job.StopAt = max(f.Outcome.Steps, 1)
 			f.Outcome.Departures = run(job).Departures
 		}
-		f.shrink(ctx, executor, scenario, budget, run)
+		f.shrink(ctx, executor, scenario, budget)
 	}
 	return f
 }
@@ -90,7 +90,7 @@ func (f *Finding) adopt(o runner.Outcome) bool {
 	return at >= 0
 }
 
-func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scenarios.Scenario, budget time.Duration, run func(runner.Job) runner.Outcome) {
+func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scenarios.Scenario, budget time.Duration) {
 	jobFor := func(c shrink.Case) runner.Job {
 		plan := engine.Plan{Seed: f.Replay.Seed, Directed: true, Departures: c.Departures, Serial: f.Replay.Serial}
 		return runner.Job{Plan: plan, Steps: &c.Steps, Brief: true}
@@ -113,9 +113,13 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 			}
 		},
 	})
-	if ok && f.adopt(run(jobFor(smallest))) {
-		f.Replay.Shrunk, f.Replay.Departures, f.Replay.Scenario.Steps = true, smallest.Departures, smallest.Steps
-		f.Replay.Violation.Message = f.Violation.Message
+	// How patient a run is depends on its scenario's own steps, so play it as its file will be.
+	file, played := *f.Replay, *f.Replay.Scenario
+	played.Steps, played.Explore = smallest.Steps, nil
+	file.Scenario, file.Shrunk, file.Departures = &played, true, smallest.Departures
+	if ok && f.adopt(executor.Run(ctx, file.Scenario, JobFor(&file))) {
+		file.Violation.Message = f.Violation.Message
+		*f.Replay = file
 	}
 }
 

@@ -42,7 +42,7 @@ type Change struct {
 	Old      *unstructured.Unstructured `json:"old,omitempty"`
 	New      *unstructured.Unstructured `json:"new,omitempty"`
 	// Routine marks a change that does not count as state: one to an Event or a
-	// Lease, to nothing but timestamps, or by a poll to a counter in status.
+	// Lease, to nothing but timestamps, or to what a poll notes in status of itself.
 	Routine bool `json:"routine,omitempty"`
 }
 
