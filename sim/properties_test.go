@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -62,6 +63,16 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 			}))
 			return ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}, builder.WithPredicates(wake)).Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: poll})
 		}), "steps:"+fixture.Apply("a", "1")+fixture.Apply("b", "1"), 15))
+	})
+
+	It("polls so often that a watch event is always under way", func() {
+		passes(check(operator(func(_ context.Context, mgr ctrl.Manager) error {
+			poll := writeNote(func(*fixture.Widget) string { return time.Now().Format(time.RFC3339Nano) }, ctrl.Result{RequeueAfter: 3 * time.Second})
+			wake := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+				return len(e.ObjectOld.GetFinalizers()) == 0 || e.ObjectNew.GetDeletionTimestamp() != nil
+			}}
+			return ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}, builder.WithPredicates(wake)).Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: poll})
+		}), noFaults+"within: 2m\nscript: [{lag: 2s}]\nsteps:"+fixture.Apply("a", "1")+"\n  - wait: 1500ms"+fixture.Apply("b", "1"), 5))
 	})
 
 	It("polls in silence for twenty minutes before its child can be made, and for ten before it can go", func() {

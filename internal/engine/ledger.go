@@ -34,6 +34,8 @@ type write struct {
 	step int
 	// deliverable is the earliest time at which a watch may hear of it.
 	deliverable time.Time
+	// noted is true for what a poll notes of itself. A run can be quiet while that is under way.
+	noted bool
 }
 
 // possession is an object that belongs to the scenario's user.
@@ -104,17 +106,17 @@ func (r *run) takeChange(t *trace.Trace, c *trace.Change) {
 	} else {
 		delete(l.alive, uid)
 	}
-	l.writes[c.Revision] = write{c.Step, at.Add(r.scheduler.Lag() + l.loops.brake(step, after) + l.loops.churn(c))}
+	written := write{step: c.Step, deliverable: at.Add(r.scheduler.Lag() + l.loops.brake(step, after) + l.loops.churn(c))}
+	defer func() { l.writes[c.Revision] = written }()
 	if !ref.IsState() {
 		c.Routine = true
 		return
 	}
 	l.terminating += objects.Marks(c.New) - objects.Marks(c.Old)
-	c.Routine = before == after
-	if reconcile := t.ReconcileOf(step); !c.Routine && reconcile != nil && c.Old != nil && c.New != nil {
-		c.Routine = (reconcile.Trigger == trace.Timer || reconcile.Trigger == trace.Retry) && objects.OnlyNoted(c.Old, c.New)
-	}
-	if c.Routine {
+	reconcile := t.ReconcileOf(step)
+	polled := reconcile != nil && (reconcile.Trigger == trace.Timer || reconcile.Trigger == trace.Retry)
+	if c.Routine = before == after || (polled && c.Old != nil && c.New != nil && objects.OnlyNoted(c.Old, c.New)); c.Routine {
+		written.noted = polled
 		return
 	}
 	r.activity.change(at)

@@ -88,7 +88,7 @@ func (s *stream) offer() {
 			step.Action += " " + label(step.Object, "")
 		}
 		written := s.run.written(event.Revision)
-		step.Cause, due = written.step, latest(due, written.deliverable)
+		step.Cause, due, s.move.Background = written.step, latest(due, written.deliverable), written.noted
 		if s.process != nil {
 			s.move.Exposure = scheduler.Exposure{Faults: deliveryFaults, Weight: deliveryWeight}
 			if event.Type == watch.Deleted {

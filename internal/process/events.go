@@ -1,73 +1,106 @@
 package process
 
 import (
+	"context"
 	"fmt"
+	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	eventsv1client "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
 )
 
-// Events are named after the time, and would collide on a clock that stands still.
-// The newer recorder also hands each to a goroutine, and those would race. So the
-// recorders here let a nanosecond pass after each event.
-
-// recording is a manager whose GetEventRecorder returns an R, a type that depends on
-// the version of controller-runtime.
+// recording is a manager whose recorders are client-go's, on broadcasters of ours. The
+// manager stops its own in an order that leaves a goroutine spinning until the runtime
+// preempts it, which takes longer than most runs.
+//
+// R is what GetEventRecorder returns, which depends on the version of controller-runtime.
 type recording[R events.EventRecorder] struct {
 	*manager
-	recorder func(name string) R
+	core  func() record.EventBroadcaster
+	newer func() events.EventBroadcaster
 }
 
-// withTickingRecorders wraps a manager, whose own GetEventRecorder is recorder.
-func withTickingRecorders[R events.EventRecorder](m *manager, recorder func(string) R) ctrl.Manager {
-	if m.process.cfg.Serial {
-		return m // The caller may hold a lock, so it must not wait.
-	}
-	return any(recording[R]{m, recorder}).(ctrl.Manager)
+// withRecorders wraps a manager. Its last argument is there to give R.
+func withRecorders[R events.EventRecorder](m *manager, _ func(string) R) ctrl.Manager {
+	life := m.process.life
+	// The manager has made the same clients, so these cannot fail.
+	return any(recording[R]{
+		manager: m,
+		core: sync.OnceValue(func() record.EventBroadcaster {
+			client, _ := corev1client.NewForConfigAndClient(m.GetConfig(), m.GetHTTPClient())
+			broadcaster := record.NewBroadcaster(record.WithContext(life))
+			broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.Events("")})
+			return broadcaster
+		}),
+		newer: sync.OnceValue(func() events.EventBroadcaster {
+			client, _ := eventsv1client.NewForConfigAndClient(m.GetConfig(), m.GetHTTPClient())
+			broadcaster := events.NewBroadcaster(&events.EventSinkImpl{Interface: client})
+			_ = broadcaster.StartRecordingToSinkWithContext(life) // It fails only once it has stopped.
+			context.AfterFunc(life, broadcaster.Shutdown)
+			return broadcaster
+		}),
+	}).(ctrl.Manager)
 }
 
 func (m recording[R]) GetEventRecorder(name string) R {
-	inner := m.recorder(name)
-	if ticking, ok := any(tickingRecorder{inner}).(R); ok {
-		return ticking
-	}
-	return inner
+	return any(recorder{m.process, sync.OnceValue(func() events.EventRecorder { return m.newer().NewRecorder(m.GetScheme(), name) })}).(R)
 }
 
 func (m recording[R]) GetEventRecorderFor(name string) record.EventRecorder {
-	return tickingCoreRecorder{m.Manager.GetEventRecorderFor(name)} //nolint:staticcheck // Operators still call it.
+	return coreRecorder{m.process, sync.OnceValue(func() record.EventRecorder {
+		return m.core().NewRecorder(m.GetScheme(), corev1.EventSource{Component: name})
+	})}
 }
 
-type tickingRecorder struct{ inner events.EventRecorder }
+// record makes an event, and lets a nanosecond pass. Events are named after the time,
+// and would collide on a clock that stands still. The newer recorder also hands each to
+// a goroutine, and those would race.
+func (p *Process) record(event func()) {
+	if p.Dead() {
+		return
+	}
+	if event(); !p.cfg.Serial { // There the caller may hold a lock, so it must not wait.
+		time.Sleep(time.Nanosecond)
+	}
+}
 
-func (r tickingRecorder) Eventf(regarding, related runtime.Object, eventType, reason, action, note string, args ...any) {
-	r.inner.Eventf(regarding, related, eventType, reason, action, note, args...)
-	time.Sleep(time.Nanosecond)
+type recorder struct {
+	process *Process
+	inner   func() events.EventRecorder
+}
+
+func (r recorder) Eventf(regarding, related runtime.Object, eventType, reason, action, note string, args ...any) {
+	r.process.record(func() { r.inner().Eventf(regarding, related, eventType, reason, action, note, args...) })
 }
 
 // AnnotatedEventf can be reached only in the versions whose recorders have it.
-func (r tickingRecorder) AnnotatedEventf(regarding, related runtime.Object, annotations map[string]string, eventType, reason, action, note string, args ...any) {
-	r.inner.(interface {
-		AnnotatedEventf(runtime.Object, runtime.Object, map[string]string, string, string, string, string, ...any)
-	}).AnnotatedEventf(regarding, related, annotations, eventType, reason, action, note, args...)
-	time.Sleep(time.Nanosecond)
+func (r recorder) AnnotatedEventf(regarding, related runtime.Object, annotations map[string]string, eventType, reason, action, note string, args ...any) {
+	r.process.record(func() {
+		r.inner().(interface {
+			AnnotatedEventf(runtime.Object, runtime.Object, map[string]string, string, string, string, string, ...any)
+		}).AnnotatedEventf(regarding, related, annotations, eventType, reason, action, note, args...)
+	})
 }
 
-type tickingCoreRecorder struct{ inner record.EventRecorder }
-
-func (r tickingCoreRecorder) Event(object runtime.Object, eventType, reason, message string) {
-	r.inner.Event(object, eventType, reason, message)
-	time.Sleep(time.Nanosecond)
+type coreRecorder struct {
+	process *Process
+	inner   func() record.EventRecorder
 }
 
-func (r tickingCoreRecorder) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
+func (r coreRecorder) Event(object runtime.Object, eventType, reason, message string) {
+	r.process.record(func() { r.inner().Event(object, eventType, reason, message) })
+}
+
+func (r coreRecorder) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
 	r.Event(object, eventType, reason, fmt.Sprintf(format, args...))
 }
 
-func (r tickingCoreRecorder) AnnotatedEventf(object runtime.Object, annotations map[string]string, eventType, reason, format string, args ...any) {
-	r.inner.AnnotatedEventf(object, annotations, eventType, reason, format, args...)
-	time.Sleep(time.Nanosecond)
+func (r coreRecorder) AnnotatedEventf(object runtime.Object, annotations map[string]string, eventType, reason, format string, args ...any) {
+	r.process.record(func() { r.inner().AnnotatedEventf(object, annotations, eventType, reason, format, args...) })
 }

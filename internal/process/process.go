@@ -3,6 +3,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -111,14 +114,18 @@ func Start(cfg Config) *Process {
 // main does what an operator's main function does.
 func (p *Process) main(ctx context.Context) error {
 	config := &rest.Config{Host: "http://" + network.APIHost, UserAgent: p.cfg.Spec.Name, QPS: -1, Transport: transport{p}}
-	inner, err := ctrl.NewManager(config, p.options())
+	options, err := p.options(config)
+	if err != nil {
+		return err
+	}
+	inner, err := ctrl.NewManager(config, options)
 	if err != nil {
 		return fmt.Errorf("making the manager: %w", err)
 	}
 	p.mu.Lock()
 	p.elected = inner.Elected()
 	p.mu.Unlock()
-	if err := p.cfg.Spec.Setup(ctx, withTickingRecorders(&manager{Manager: inner, process: p}, inner.GetEventRecorder)); err != nil {
+	if err := p.cfg.Spec.Setup(ctx, withRecorders(&manager{Manager: inner, process: p}, inner.GetEventRecorder)); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	if err = inner.Start(ctx); err == nil {
@@ -132,9 +139,11 @@ func (p *Process) main(ctx context.Context) error {
 	return err
 }
 
+// defaultRenewDeadline is controller-runtime's.
+const defaultRenewDeadline = 10 * time.Second
+
 // options returns the operator's own options, less whatever would touch the machine.
-func (p *Process) options() ctrl.Options {
-	var o ctrl.Options
+func (p *Process) options(config *rest.Config) (o ctrl.Options, err error) {
 	if p.cfg.Spec.Options != nil {
 		o = p.cfg.Spec.Options()
 	}
@@ -148,14 +157,17 @@ func (p *Process) options() ctrl.Options {
 	o.Controller.SkipNameValidation = ptr.To(true)
 	o.LeaderElection, o.LeaderElectionNamespace = p.cfg.LeaseNamespace != "", p.cfg.LeaseNamespace
 	o.LeaderElectionConfig, o.LeaderElectionResourceLockInterface = nil, nil
-	if o.LeaderElectionID == "" {
-		o.LeaderElectionID = p.cfg.Spec.Name
+	if o.LeaderElection {
+		// The manager's own lock would start its broadcaster; see recording.
+		o.LeaderElectionResourceLockInterface, err = resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock,
+			o.LeaderElectionNamespace, cmp.Or(o.LeaderElectionID, p.cfg.Spec.Name),
+			resourcelock.ResourceLockConfig{Identity: p.cfg.Actor + "_" + uuid.NewString()}, config, ptr.Deref(o.RenewDeadline, defaultRenewDeadline))
 	}
 	if o.MapperProvider == nil {
 		o.MapperProvider = newMapper
 	}
 	p.orderCache(&o)
-	return o
+	return o, err
 }
 
 func (p *Process) exit(e Exit) {

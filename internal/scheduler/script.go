@@ -156,6 +156,10 @@ func (s *Scheduler) holdBack(m *Move, now time.Time) bool {
 	if h.move == nil {
 		return false
 	}
+	if m.Background && m.Class == Delivery { // Events that matter may queue behind it.
+		m.Background = false
+		s.foreground++
+	}
 	m.state, s.script.lastMoved = held, now
 	s.script.holds = append(s.script.holds, h)
 	return true
