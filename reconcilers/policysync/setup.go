@@ -63,13 +63,14 @@ func involvedPolicy(_ context.Context, event client.Object) []ctrl.Request {
 // newEvent reports a template's result to its policy. The name ends in the
 // nanosecond, which is what orders a policy's Events.
 func newEvent(namespace string, policy *metav1.OwnerReference, template, message string) *corev1.Event {
-	now := metav1.Now()
+	now := metav1.NowMicro()
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s.%016x", policy.Name, now.UnixNano())},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: policy.APIVersion, Kind: policy.Kind, Namespace: namespace, Name: policy.Name, UID: policy.UID,
 		},
-		Type: corev1.EventTypeNormal, Reason: reasonFor(namespace, template), Message: message, LastTimestamp: now,
+		Type: corev1.EventTypeNormal, Reason: reasonFor(namespace, template), Message: message, EventTime: now,
+		ReportingController: "policies", ReportingInstance: "policies", Action: "Report",
 	}
 }
 

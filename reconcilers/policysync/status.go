@@ -64,7 +64,7 @@ func detailsOf(policy *Policy, template string, newestFirst []*corev1.Event) Det
 	details, reason := Details{Name: template}, reasonFor(policy.Namespace, template)
 	for _, event := range newestFirst {
 		if event.InvolvedObject.UID == policy.UID && event.Reason == reason && len(details.History) < maxHistory {
-			details.History = append(details.History, Result{EventName: event.Name, Message: event.Message})
+			details.History = append(details.History, Result{Time: event.EventTime, Message: event.Message})
 		}
 	}
 	return details

@@ -70,8 +70,8 @@ type Details struct {
 
 // Result is one Event. Its message starts with the compliance state.
 type Result struct {
-	EventName string `json:"eventName"`
-	Message   string `json:"message"`
+	Time    metav1.MicroTime `json:"time"`
+	Message string           `json:"message"`
 }
 
 // ConfigurationPolicy is the child that a template describes.

@@ -37,5 +37,5 @@ spec:
                         items:
                           type: object
                           properties:
-                            eventName: {type: string}
+                            time: {type: string}
                             message: {type: string}
