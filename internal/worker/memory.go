@@ -2,6 +2,7 @@ package worker
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"sync"
 )
 
@@ -36,3 +37,17 @@ var TuneRuntime = sync.OnceFunc(func() {
 	parked.Wait()
 	runtime.GC()
 })
+
+// Two things are never freed: goroutines that outlive their run, and the record, outside
+// the heap, that Go makes each time a WaitGroup is used in a bubble. That is 2 to 4 KiB a run.
+const (
+	maxGoroutines = ballastStacks + 500
+	maxOffHeap    = 24 << 20
+)
+
+// wornOut reports whether the process should make way for a fresh one.
+func wornOut() bool {
+	offHeap := []metrics.Sample{{Name: "/memory/classes/other:bytes"}}
+	metrics.Read(offHeap)
+	return runtime.NumGoroutine() > maxGoroutines || offHeap[0].Value.Uint64() > maxOffHeap
+}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/memo"
@@ -17,12 +16,7 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-const (
-	heartbeat = time.Second
-	// Goroutines that outlive their run are never freed, so a worker that has
-	// gathered this many makes way for a fresh one.
-	maxGoroutines = 500
-)
+const heartbeat = time.Second
 
 // Serve answers the supervisor's requests until it hangs up.
 func Serve(subject *runner.Subject) error {
@@ -30,7 +24,6 @@ func Serve(subject *runner.Subject) error {
 	signal.Ignore(os.Interrupt)
 	network.Seal()
 	TuneRuntime()
-	crowded := runtime.NumGoroutine() + maxGoroutines
 	go func() {
 		for range time.Tick(heartbeat) {
 			if send(message{}) != nil {
@@ -63,7 +56,7 @@ func Serve(subject *runner.Subject) error {
 			req.Job.Journal = journal
 		}
 		outcome := current.Run(req.Job)
-		outcome.Spoiled = outcome.Spoiled || runtime.NumGoroutine() > crowded
+		outcome.Spoiled = outcome.Spoiled || wornOut()
 		if err := send(message{Outcome: &outcome}); err != nil {
 			return err
 		}
