@@ -3,6 +3,7 @@ package worker
 import (
 	"runtime"
 	"runtime/metrics"
+	"strings"
 	"sync"
 )
 
@@ -12,8 +13,8 @@ const (
 	ballastPerCall = 14 << 10
 )
 
-// ballast is never touched, so it takes no memory.
-var ballast []byte
+// ballast is never touched, so it takes no memory. A slice would be zeroed.
+var ballast strings.Builder
 
 // TuneRuntime suits the process to making many short runs. It cannot be undone.
 //
@@ -22,7 +23,7 @@ var ballast []byte
 // of goroutines that outgrow their first stack, which the runtime sizes after the
 // average that it sees: parked goroutines with large frames raise that to 16 KiB.
 var TuneRuntime = sync.OnceFunc(func() {
-	ballast = make([]byte, heapBallast)
+	ballast.Grow(heapBallast)
 	var parked sync.WaitGroup
 	parked.Add(ballastStacks)
 	for range ballastStacks {
@@ -31,7 +32,6 @@ var TuneRuntime = sync.OnceFunc(func() {
 			parked.Done()
 			<-make(chan struct{})
 			runtime.KeepAlive(&frame)
-			runtime.KeepAlive(ballast)
 		}()
 	}
 	parked.Wait()
