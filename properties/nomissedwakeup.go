@@ -149,7 +149,7 @@ func mayFollowFromTimer(t *trace.Trace, step *trace.Step) bool {
 	timed := func(s *trace.Step) bool { return s.Phase == trace.Probe && hadTimer(t, t.ReconcileOf(s)) }
 	return timed(step) ||
 		slices.ContainsFunc(t.Changes, func(c trace.Change) bool { return c.Step < step.Index && !c.Routine && timed(t.Steps[c.Step]) }) ||
-		slices.ContainsFunc(t.Steps[t.Outcome:step.Index], func(s *trace.Step) bool { return len(s.Made)+len(s.Removed) > 0 && timed(s) })
+		slices.ContainsFunc(t.Steps[t.Outcome:step.Index], func(s *trace.Step) bool { return changedRemote(s) && timed(s) })
 }
 
 // hadTimer reports whether a key would have been reconciled again anyway.

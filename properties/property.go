@@ -115,6 +115,9 @@ func gist(message string) string {
 
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
+// changedRemote reports whether a step changed a remote's inventory.
+func changedRemote(s *trace.Step) bool { return len(s.Made)+len(s.Removed) > 0 }
+
 func hostOf(resource string) string {
 	host, _, _ := strings.Cut(resource, ": ")
 	return host

@@ -20,7 +20,7 @@ func scheduledSteps(t *trace.Trace) []bool {
 		switch {
 		case s.Role == trace.User:
 			under, restingSince = false, s.At
-		case changes[i] || len(s.Made)+len(s.Removed) > 0:
+		case changes[i] || changedRemote(s):
 			under, restingSince = under || s.At-restingSince >= objects.ScheduleGap, s.At
 		}
 		scheduled[i] = under

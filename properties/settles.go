@@ -40,7 +40,7 @@ func settles(r *Run) []trace.Violation {
 func wroteLately(t *trace.Trace, wait trace.Settle) bool {
 	lately := t.Steps[wait.From].At + wait.Waited - time.Minute
 	return slices.ContainsFunc(t.Changes, func(c trace.Change) bool { return !c.Routine && c.At <= wait.To && t.Steps[c.At].At > lately }) ||
-		slices.ContainsFunc(t.Steps[:wait.To+1], func(s *trace.Step) bool { return len(s.Made)+len(s.Removed) > 0 && s.At > lately })
+		slices.ContainsFunc(t.Steps[:wait.To+1], func(s *trace.Step) bool { return changedRemote(s) && s.At > lately })
 }
 
 func explainFailing(t *trace.Trace, wait trace.Settle, last *trace.Step) trace.Violation {

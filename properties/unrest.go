@@ -62,8 +62,11 @@ func explainUnrest(t *trace.Trace, wait trace.Settle) trace.Violation {
 // lastWrites returns the end of a wait's changes, the newest first.
 func lastWrites(t *trace.Trace, wait trace.Settle, routine bool) (recent []trace.Change) {
 	for _, c := range slices.Backward(t.Changes) {
-		if c.At <= wait.To && c.At > wait.From && c.Object().GetKind() != "Lease" && (routine || !c.Routine) && len(recent) < recentWrites {
+		if c.At <= wait.To && c.At > wait.From && c.Object().GetKind() != "Lease" && (routine || !c.Routine) {
 			recent = append(recent, c)
+		}
+		if len(recent) == recentWrites {
+			break
 		}
 	}
 	return recent
@@ -71,7 +74,7 @@ func lastWrites(t *trace.Trace, wait trace.Settle, routine bool) (recent []trace
 
 func lastRemoteChange(t *trace.Trace, wait trace.Settle) *trace.Step {
 	for _, s := range slices.Backward(t.Steps[wait.From+1 : wait.To+1]) {
-		if len(s.Made)+len(s.Removed) > 0 {
+		if changedRemote(s) {
 			return s
 		}
 	}
