@@ -151,6 +151,28 @@ var _ = Describe("faults", func() {
 		Expect(made.At - stepsNamed(t, "PUT")[0].At).To(BeNumerically(">=", 5*time.Minute))
 	})
 
+	Describe("an operator that retries without backoff", func() {
+		spinning := func(timeout time.Duration) sim.Harness {
+			return widgets(func(ctx context.Context, _ client.Client, _ *fixture.Widget) (ctrl.Result, error) {
+				for ctx.Err() == nil && call(&http.Client{Timeout: timeout}, http.MethodPut, "https://api.test/things/a") != nil {
+				}
+				return ctrl.Result{}, nil
+			}, thing(http.MethodDelete))
+		}
+		const outage = cloud + noFaults + "script: [{fault: remote-error, as: '503', for: 1m, at: {action: 'PUT *'}}]\n"
+
+		DescribeTable("sees an outage through in few steps", func(timeout time.Duration, calls int) {
+			t := passes(check(spinning(timeout), outage+oneWidget, 1)).Trace()
+			Expect(t.Inventory(t.Outcome)).To(HaveLen(1))
+			Expect(len(stepsNamed(t, "PUT"))).To(BeNumerically("<", calls))
+			repeats(spinning(timeout), outage+oneWidget, 3)
+		}, Entry("with no timeout", time.Duration(0), 200), Entry("with a timeout that is shorter than the longest wait", 500*time.Millisecond, 400))
+
+		It("gets a verdict if the call never succeeds", func() {
+			breaks(check(spinning(0), noFaults+oneWidget, 1), "settles", "has not returned", "no remote of the harness")
+		})
+	})
+
 	It("makes a slow call take effect late", func() {
 		t, step := scripted(guarded(), cloud, "{fault: slow, for: 20s, at: {action: 'PUT *'}}", oneWidget)
 		made := t.Steps[t.Inventory(t.Outcome)["api.test: /things/a"]]

@@ -17,14 +17,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/reconsim/reconsim/internal/fixture"
 	"github.com/reconsim/reconsim/properties"
@@ -89,6 +92,32 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 			after(10*time.Minute, func(w *fixture.Widget) time.Time { return w.DeletionTimestamp.Time }, thing(http.MethodDelete)),
 		), cloud+oneWidget, 15))
 		Expect(r.Reader(r.Trace().Outcome).Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "child"}, &corev1.Secret{})).To(Succeed())
+	})
+
+	It("is woken only by a ticker of its own, every ten minutes, whatever steps are generated", func() {
+		passes(check(operator(func(_ context.Context, mgr ctrl.Manager) error {
+			ticks := make(chan event.GenericEvent, 100)
+			tick := func(ctx context.Context) {
+				var all fixture.WidgetList
+				_ = mgr.GetClient().List(ctx, &all) // The next tick tries again.
+				for _, w := range all.Items {
+					ticks <- event.GenericEvent{Object: &w}
+				}
+			}
+			slow := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				if time.Since(w.CreationTimestamp.Time) < 90*time.Second {
+					return ctrl.Result{}, nil
+				}
+				return reportSize(ctx, c, w)
+			}
+			return errors.Join(
+				mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+					wait.UntilWithContext(ctx, tick, 10*time.Minute)
+					return nil
+				})),
+				ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}).WatchesRawSource(source.Channel(ticks, &handler.EnqueueRequestForObject{})).
+					Complete(&fixture.Reconciler{Client: mgr.GetClient(), Live: slow}))
+		}), "explore: {samples: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 1}}]}", 40))
 	})
 
 	It("polls for minutes before it is ready, whatever steps are generated", func() {

@@ -64,6 +64,8 @@ func (p reply) response(req *http.Request) *http.Response {
 // exchange takes a request through its gate, has it served unless a fault stops
 // it first, and lets the fault decide what the caller hears.
 func (r *run) exchange(req *http.Request, g gate, serve func(*trace.Step) (reply, error)) (*http.Response, error) {
+	failures := r.spinning(&g)
+	g.brake = spinBrake(req.Context(), failures)
 	step, strike, err := r.pass(req.Context(), g)
 	if err != nil {
 		return nil, err
@@ -77,6 +79,9 @@ func (r *run) exchange(req *http.Request, g gate, serve func(*trace.Step) (reply
 			_ = answer.stream.Close() // Closing a stream cannot fail.
 		}
 		answer, err = r.failure(req.Context(), g, strike)
+	}
+	if err != nil || answer.problem != "" {
+		r.noteFailure(&g, failures)
 	}
 	if gone := r.interrupted(req.Context(), g.process); gone != nil {
 		if strike.Fault == scenarios.Crash {

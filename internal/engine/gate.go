@@ -38,6 +38,8 @@ type gate struct {
 	background bool
 	exposure   scheduler.Exposure
 	stack      callsite.Stack
+	// brake is how long the caller waits before it can be chosen.
+	brake time.Duration
 	// process is the one that a crash here kills. It is nil for the user.
 	process *process.Process
 }
@@ -109,7 +111,7 @@ func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike,
 	if r.plan.Serial && g.process != nil && !g.process.Task().Informer {
 		r.scheduler.Pass(move)
 	} else {
-		r.scheduler.Offer(move)
+		r.scheduler.OfferAfter(move, g.brake)
 	}
 	select {
 	case strike := <-released:

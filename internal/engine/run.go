@@ -61,6 +61,7 @@ type run struct {
 	planned   []controlplane.Move
 	ledger    ledger
 	activity  activity
+	spins     map[attempt]spin
 	// outsiders counts the alongside actors that have steps left and do not await
 	// anything; actors counts all that have steps left.
 	outsiders, actors int
@@ -73,7 +74,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	r := &run{
 		subject: subject, scenario: scenario, plan: plan,
 		counters: map[string]uint64{}, replicas: map[*process.Process]*replica{}, applied: map[trace.Ref][]byte{},
-		ledger: newLedger(),
+		ledger: newLedger(), spins: map[attempt]spin{},
 	}
 	var failed error
 	leaked, stall := bubble.Run(func(b *bubble.Bubble) { failed = r.play(b) },
