@@ -24,6 +24,7 @@ func simulate(b *testing.B, subject *runner.Subject, scenario *scenarios.Scenari
 		}
 		return o.Steps
 	}
+	began := cputime.Used()
 	run(runner.ReferenceSeed) // A worker does this once for thousands of seeds.
 	b.ReportAllocs()
 	steps, seed, before := 0, int64(0), cputime.Used()
@@ -35,6 +36,7 @@ func simulate(b *testing.B, subject *runner.Subject, scenario *scenarios.Scenari
 	b.ReportMetric(used*1e9/float64(b.N), "cpu-ns/op")
 	b.ReportMetric(float64(b.N)/used, "runs/cpu-s")
 	b.ReportMetric(float64(steps)/used, "steps/cpu-s")
+	b.ReportMetric((before-began).Seconds()*1e3, "reference-cpu-ms")
 	reportPeak(b)
 }
 

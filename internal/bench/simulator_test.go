@@ -32,11 +32,28 @@ func BenchmarkQuietDay(b *testing.B) {
 func BenchmarkObjects(b *testing.B) {
 	for _, count := range []int{100, 1000} {
 		b.Run(fmt.Sprintf("count=%d", count), func(b *testing.B) {
-			var steps strings.Builder
-			for i := range count {
-				steps.WriteString(fixture.Apply(fmt.Sprint("w", i), "1"))
-			}
-			simulate(b, widgets(&fixture.Reconciler{}), fixture.Scenario(b, "faults: none\nsteps:"+steps.String()))
+			simulate(b, widgets(&fixture.Reconciler{}), oneStepEach(b, count))
 		})
+	}
+}
+
+func oneStepEach(tb testing.TB, objects int) *scenarios.Scenario {
+	var steps strings.Builder
+	for i := range objects {
+		steps.WriteString(fixture.Apply(fmt.Sprint("w", i), "1"))
+	}
+	return fixture.Scenario(tb, "faults: none\nsteps:"+steps.String())
+}
+
+func TestThePatientReferenceRunGrowsNoFasterThanItsScenario(t *testing.T) {
+	steps := func(objects int) int {
+		played, err := engine.Play(&widgets(&fixture.Reconciler{}).Subject, oneStepEach(t, objects), engine.Plan{Directed: true, Patience: engine.Throughout})
+		if err != nil || !played.Trace.Complete {
+			t.Fatalf("the run with %d objects did not end: %v", objects, err)
+		}
+		return played.Trace.Last()
+	}
+	if few, many := steps(100), steps(300); many > 3*few {
+		t.Errorf("100 objects take %d steps, and 300 take %d", few, many)
 	}
 }

@@ -19,6 +19,8 @@ type actor struct {
 	run      *run
 	name     string
 	outsider bool
+	// moments counts the steps that have waited for their moment.
+	moments int
 }
 
 func (a *actor) playSteps(steps []scenarios.Step) {
@@ -48,13 +50,19 @@ func (a *actor) play(step scenarios.Step) {
 	}
 }
 
+// patientMoments is how many waits between steps may linger in vain. Lingering runs into
+// the caches' resync, so a step would otherwise cost more with each object before it.
+const patientMoments = 50
+
 // awaitMoment waits until a step starts: at a moment that the seed picks, or in
 // the plain order once the run has settled.
 func (a *actor) awaitMoment(step scenarios.Step) {
-	if cue := a.run.scheduler.Cue(a.name, step.String()); cue != nil {
-		a.wait(wish{cue: cue})
+	a.moments++
+	w := wish{cue: a.run.scheduler.Cue(a.name, step.String()), brisk: a.moments > patientMoments && !a.run.sawLateChange()}
+	if w.cue != nil {
+		a.wait(w)
 	} else {
-		a.settle(wish{})
+		a.settle(w)
 	}
 }
 

@@ -71,6 +71,12 @@ func (r *run) disturb() {
 	r.activity.disturb(time.Now())
 }
 
+func (r *run) sawLateChange() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.activity.late
+}
+
 // allowingForFaults puts a deadline off so that `within` starts only when the last
 // fault, and the backoff that it causes, is over.
 func (r *run) allowingForFaults(deadline time.Time) time.Time {
@@ -98,8 +104,9 @@ type wish struct {
 	// goal keeps a quiet run waiting, until it holds or the time is up.
 	goal func() bool
 	// final demands that the operators serve and that no reconcile fails.
-	final   bool
-	patient bool
+	final bool
+	// patient lingers after the quiet in any run, and brisk in none.
+	patient, brisk bool
 }
 
 // waiter decides when one wait is over. The run is quiet when nothing but polls
@@ -253,7 +260,7 @@ func (r *run) keys() []process.Key {
 func (a *actor) wait(w wish) trace.SettleEnd {
 	r := a.run
 	waiter := &waiter{wish: w, run: r, outsider: a.outsider, began: time.Now(), deadline: time.Now().Add(r.scenario.Within)}
-	waiter.patient = w.patient || r.plan.Patience == Throughout
+	waiter.patient = w.patient || (r.plan.Patience == Throughout && !w.brisk)
 	if !a.outsider {
 		r.mu.Lock()
 		r.ledger.loops.restart(len(r.ledger.alive))
