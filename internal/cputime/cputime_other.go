@@ -9,3 +9,6 @@ var started = time.Now()
 
 // Used returns the process's age, an upper bound for the time of one processor.
 func Used() time.Duration { return time.Since(started) }
+
+// UsedByChildren returns the same bound, which holds while one child works at a time.
+func UsedByChildren() time.Duration { return Used() }

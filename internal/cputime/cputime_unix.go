@@ -9,8 +9,13 @@ import (
 )
 
 // Used returns the process's user and system time.
-func Used() time.Duration {
+func Used() time.Duration { return used(syscall.RUSAGE_SELF) }
+
+// UsedByChildren returns that of the child processes that have ended.
+func UsedByChildren() time.Duration { return used(syscall.RUSAGE_CHILDREN) }
+
+func used(who int) time.Duration {
 	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // Fails only for a bad argument.
+	_ = syscall.Getrusage(who, &usage) // Fails only for a bad argument.
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -38,16 +38,36 @@ var TuneRuntime = sync.OnceFunc(func() {
 	runtime.GC()
 })
 
-// Two things are never freed: goroutines that outlive their run, and the record, outside
-// the heap, that Go makes each time a WaitGroup is used in a bubble. That is 2 to 4 KiB a run.
+// Two things are never freed: goroutines that outlive their run, with all that they
+// refer to, and the record, outside the heap, that Go makes each time a WaitGroup is
+// used in a bubble. That is 2 to 4 KiB a run.
 const (
 	maxGoroutines = ballastStacks + 500
+	maxHeapGrowth = 32 << 20
 	maxOffHeap    = 24 << 20
 )
 
-// wornOut reports whether the process should make way for a fresh one.
-func wornOut() bool {
-	offHeap := []metrics.Sample{{Name: "/memory/classes/other:bytes"}}
-	metrics.Read(offHeap)
-	return runtime.NumGoroutine() > maxGoroutines || offHeap[0].Value.Uint64() > maxOffHeap
+// wear tells when a process should make way for a fresh one.
+type wear struct {
+	// maxHeap has room for what the first run left, and for as much again for a run
+	// that is under way. It is 0 until then.
+	maxHeap uint64
+}
+
+// tooMuch is called after each run.
+func (w *wear) tooMuch() bool {
+	if w.maxHeap == 0 {
+		runtime.GC()
+		w.maxHeap = 2*liveHeap() + maxHeapGrowth
+	}
+	return runtime.NumGoroutine() > maxGoroutines || liveHeap() > w.maxHeap || metric("/memory/classes/other:bytes") > maxOffHeap
+}
+
+// liveHeap is what the last collection found, without the ballast.
+func liveHeap() uint64 { return metric("/gc/heap/live:bytes") - uint64(ballast.Cap()) }
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

@@ -35,6 +35,7 @@ func Serve(subject *runner.Subject) error {
 		return err
 	}
 	var current *runner.Runner
+	var worn wear
 	// A goroutine that read ahead would sit in a system call, and keep the only thread
 	// from the run until the runtime took it back, milliseconds later.
 	for requests := json.NewDecoder(os.Stdin); ; {
@@ -56,7 +57,7 @@ func Serve(subject *runner.Subject) error {
 			req.Job.Journal = journal
 		}
 		outcome := current.Run(req.Job)
-		outcome.Spoiled = outcome.Spoiled || wornOut()
+		outcome.Spoiled = outcome.Spoiled || (!req.Job.Check && worn.tooMuch())
 		if err := send(message{Outcome: &outcome}); err != nil {
 			return err
 		}
