@@ -42,11 +42,12 @@ func (p *project) test() (harness, error) {
 	scheme := d.addScheme(options["Scheme"])
 	d.addSetup(scheme)
 	d.addOptions(options, scheme)
-	source, err := format.Source([]byte(d.render()))
+	env := p.environment()
+	source, err := format.Source([]byte(d.render(env)))
 	if err != nil {
 		return harness{}, fmt.Errorf("cannot turn the main package into a test: %w", err)
 	}
-	narrows := strings.Contains(string(source), "Namespaces")
+	narrows := env.namesNamespace || strings.Contains(string(source), "Namespaces")
 	return harness{source, narrows}, nil
 }
 
@@ -157,7 +158,7 @@ func function(signature string, e *excerpt, result string) string {
 	return signature + " {\n" + strings.TrimSpace(body+"\nreturn "+result) + "\n}"
 }
 
-func (d *draft) render() string {
+func (d *draft) render(env environment) string {
 	declared, initial := map[token.Pos]string{}, map[token.Pos]string{}
 	for _, e := range d.excerpts {
 		for n, text := range e.declared {
@@ -173,10 +174,14 @@ func (d *draft) render() string {
 			d.notes.add("%s", remark)
 		}
 	}
+	var setenv strings.Builder
+	for _, v := range env.variables {
+		fmt.Fprintf(&setenv, "t.Setenv(%q, %q)\n", v.Name, v.Value)
+	}
 	parts := append([]string{
 		"package sim_test",
 		d.importBlock(),
-		"// TestLifecycle runs the operator through every scenario in testdata.\nfunc TestLifecycle(t *testing.T) {\n" +
+		"// TestLifecycle runs the operator through every scenario in testdata.\nfunc TestLifecycle(t *testing.T) {\n" + setenv.String() +
 			fmt.Sprintf("h := sim.Harness{\nOperators: []sim.Operator{{\nName: %q,\n%s,\n}},\n}\n", d.name, strings.Join(d.fields, ",\n")) +
 			"h.Run(t, \"testdata/*.yaml\")\n}",
 	}, d.functions...)

@@ -28,7 +28,9 @@ type project struct {
 	requiresUs bool
 	// admits says that PROJECT lists an admission webhook.
 	admits bool
-	notes  notes
+	// upgraded says that reconsim needs a later controller-runtime than go.mod has.
+	upgraded bool
+	notes    notes
 }
 
 // projectFile is the part of kubebuilder's PROJECT that matters here.
@@ -38,6 +40,7 @@ type projectFile struct {
 		Webhooks struct {
 			Defaulting bool `json:"defaulting"`
 			Validation bool `json:"validation"`
+			Conversion bool `json:"conversion"`
 		} `json:"webhooks"`
 	} `json:"resources"`
 }
@@ -63,6 +66,10 @@ func readProject(dir string) (*project, error) {
 	p.name = notInName.ReplaceAllString(cmp.Or(file.ProjectName, guessPackageName(p.module)), "-")
 	for _, resource := range file.Resources {
 		p.admits = p.admits || resource.Webhooks.Defaulting || resource.Webhooks.Validation
+		if p.upgraded && (p.admits || resource.Webhooks.Conversion) {
+			p.notes.add("After the upgrade, webhooks compile once you write NewWebhookManagedBy(mgr, &Kind{}) for NewWebhookManagedBy(mgr).For(&Kind{}), " +
+				"WithCustomValidator for WithValidator, and WithCustomDefaulter for WithDefaulter.")
+		}
 	}
 	return p, nil
 }
@@ -87,6 +94,7 @@ func (p *project) readModule() error {
 		case required.Mod.Path == ownModule:
 			p.requiresUs = true
 		case required.Mod.Path == controllerRuntime && semver.Compare(version, oldestControllerRuntime) < 0:
+			p.upgraded = true
 			p.notes.add("go.mod has controller-runtime %s. reconsim needs %s or later, so `go mod tidy` will upgrade it.",
 				version, semver.MajorMinor(oldestControllerRuntime))
 		}

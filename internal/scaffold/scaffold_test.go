@@ -87,6 +87,28 @@ func TestInitOverwritesNothing(t *testing.T) {
 	}
 }
 
+func replace(t *testing.T, path, old, replacement string) {
+	t.Helper()
+	write(t, path, strings.ReplaceAll(read(t, path), old, replacement))
+}
+
+func TestSamplesStayInTheNamespaceThatTheOperatorIsToldOf(t *testing.T) {
+	dir := shop(t)
+	replace(t, filepath.Join(dir, managerFolder, "manager.yaml"), "metadata.name", "metadata.namespace")
+	mustInit(t, dir)
+	if test, scenario := read(t, dir, testFile), read(t, dir, scenarioFile); !strings.Contains(test, `"POD_NAME", "default"`) || strings.Contains(scenario, "namespace:") {
+		t.Errorf("%s\n%s", test, scenario)
+	}
+}
+
+func TestInitSaysWhatAnUpgradeDoesToWebhooks(t *testing.T) {
+	dir := shop(t)
+	replace(t, filepath.Join(dir, "go.mod"), "v0.23.3", "v0.21.0")
+	if report := mustInit(t, dir).String(); !strings.Contains(report, "controller-runtime v0.21.0") || !strings.Contains(report, "WithCustomValidator") {
+		t.Error(report)
+	}
+}
+
 func TestInitRefusesWhatItCannotRead(t *testing.T) {
 	for missing, want := range map[string]string{
 		"go.mod":           "run init in the root of a kubebuilder",
