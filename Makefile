@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 SOAK := go test -count=1 -timeout 0 ./internal/soak
 
-.PHONY: test build lint vet tools determinism race soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
+.PHONY: test build lint vet tools determinism race fuzz soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
 
 test:
 	go test -vet=off ./...
@@ -35,6 +35,11 @@ determinism:
 
 race:
 	go test -race -vet=off -timeout 0 ./sim/... ./internal/soak
+
+# The readers of scenario and replay files, on mangled input.
+FUZZTIME ?= 2m
+fuzz:
+	for reader in Scenario Replay; do go test -vet=off -run '^$$' -fuzz Fuzz$$reader -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./scenarios || exit; done
 
 # The catalogue at full size. It takes some hours of processor time.
 soak: determinism

@@ -72,7 +72,7 @@ func (w Writer) Apply(ctx context.Context, live *store.Record, config map[string
 	merged, err := manager.Apply(current, &unstructured.Unstructured{Object: config}, w.Manager, force)
 	if err != nil {
 		sortConflicts(err)
-		return nil, err
+		return nil, w.withOrderedMisfits(err, config)
 	}
 	obj, _, err := w.Type.Rules.FromMap(runtime.DeepCopyJSON(merged.(*unstructured.Unstructured).Object))
 	return obj, err
