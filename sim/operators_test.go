@@ -17,7 +17,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -37,6 +39,10 @@ func repeats(h sim.Harness, text string, runs int) {
 	Expect(passes(check(h, text, runs)).Digest).To(Equal(passes(check(h, text, runs)).Digest))
 }
 
+func getNamespace(ctx context.Context, c client.Reader) error {
+	return c.Get(ctx, client.ObjectKey{Name: "default"}, &corev1.Namespace{})
+}
+
 var _ = Describe("an unmodified operator", func() {
 	DescribeTable("reaches its remote", func(transport func() http.RoundTripper, url string) {
 		via := func(method string) work {
@@ -53,6 +59,36 @@ var _ = Describe("an unmodified operator", func() {
 		Entry("through the default transport", func() http.RoundTripper { return nil }, "http://api.test"),
 		Entry("through a clone of it", func() http.RoundTripper { return http.DefaultTransport.(*http.Transport).Clone() }, "https://api.test"),
 		Entry("through a transport of its own", func() http.RoundTripper { return &http.Transport{DialContext: sim.Dial, DialTLSContext: sim.Dial} }, "https://api.test:8443"),
+	)
+
+	DescribeTable("repeats when its timeout is a multiple of", func(script string, attempt func(context.Context, client.Reader) error) {
+		h := operator(func(ctx context.Context, mgr ctrl.Manager) error {
+			config := rest.CopyConfig(mgr.GetConfig())
+			config.QPS, config.Burst = 20, 30 // A rate limiter looks at the deadline before each retry.
+			limited, err := client.New(config, client.Options{})
+			if err != nil {
+				return err
+			}
+			return (&fixture.Reconciler{Live: func(ctx context.Context, _ client.Client, w *fixture.Widget) (ctrl.Result, error) {
+				if time.Since(w.CreationTimestamp.Time) > 2*time.Minute {
+					return ctrl.Result{}, nil
+				}
+				time.Sleep(time.Second) // Nothing else moves then, so the first call does not wait.
+				ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+				defer cancel()
+				return ctrl.Result{RequeueAfter: time.Second}, attempt(ctx, limited)
+			}}).Setup(ctx, mgr)
+		})
+		repeats(h, noFaults+script+oneWidget, 20)
+	},
+		Entry("a Retry-After", "script: [{fault: api-error, as: '429', for: 2m, at: {action: 'get Namespace*'}}]\n", getNamespace),
+		Entry("the wait after a reset", "script: [{fault: api-error, as: reset, for: 2m, at: {action: 'get Namespace*'}}]\n", getNamespace),
+		Entry("its poll's interval", "", func(ctx context.Context, c client.Reader) error {
+			return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+				_ = getNamespace(ctx, c) // It waits for what never comes.
+				return false, nil
+			})
+		}),
 	)
 
 	It("is refused by any other host", func() {

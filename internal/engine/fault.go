@@ -79,6 +79,10 @@ func (r *run) exchange(req *http.Request, g gate, serve func(*trace.Step) (reply
 			_ = answer.stream.Close() // Closing a stream cannot fail.
 		}
 		answer, err = r.failure(req.Context(), g, strike)
+		if _, timed := req.Context().Deadline(); timed && step.Kind == trace.Request && retriedByClientGo(req, strike) {
+			// Retries are whole seconds apart, so one would fall on the instant of the deadline.
+			_ = r.sleep(req.Context(), g.process, 0) // An interruption is seen below.
+		}
 	}
 	if err != nil || answer.problem != "" {
 		r.noteFailure(&g, failures)
@@ -100,6 +104,11 @@ func (r *run) exchange(req *http.Request, g gate, serve func(*trace.Step) (reply
 		step.Call.Code, step.Call.Reply, step.Error = answer.code, answer.body, answer.problem
 	})
 	return answer.response(req), nil
+}
+
+func retriedByClientGo(req *http.Request, strike scheduler.Strike) bool {
+	reset := strike.As == scenarios.Reset || strike.As == scenarios.ResetAfter
+	return strike.As == scenarios.Throttled || (reset && req.Method == http.MethodGet)
 }
 
 // failure is what a caller hears of a fault.

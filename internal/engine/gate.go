@@ -91,6 +91,9 @@ func (r *run) pass(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, 
 }
 
 func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // A poll's last tick can come at its deadline, and be first.
+	}
 	if err := r.interrupted(ctx, g.process); err != nil {
 		return nil, scheduler.Strike{}, err
 	}
