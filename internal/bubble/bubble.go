@@ -18,6 +18,10 @@ import (
 // transport belong to the whole process.
 var one sync.Mutex
 
+// Disposable says that the process ends after a stall. What the run took over is then
+// not given back, since that would be a data race with the goroutines still in there.
+var Disposable atomic.Bool
+
 // Bubble is handed to the function that runs inside one.
 type Bubble struct {
 	t        *testing.T
@@ -45,13 +49,17 @@ type Options struct {
 func Run(f func(*Bubble), options Options) (leaked bool, err error) {
 	one.Lock()
 	defer one.Unlock()
+	giveBack := func(undo func()) {
+		if err == nil || !Disposable.Load() {
+			undo()
+		}
+	}
 	if options.Occupy != nil {
-		defer options.Occupy()()
+		defer giveBack(options.Occupy())
 	}
 	b := &Bubble{}
 	done := make(chan bool, 1)
-	restore := tame()
-	defer restore()
+	defer giveBack(tame())
 	go func() {
 		defer func() {
 			// synctest panics when goroutines outlive the bubble.

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/bubble"
 	"github.com/reconsim/reconsim/internal/memo"
 	"github.com/reconsim/reconsim/internal/network"
 	"github.com/reconsim/reconsim/internal/process"
@@ -23,6 +24,7 @@ func Serve(subject *runner.Subject) error {
 	// Ctrl-C reaches the whole process group. The supervisor decides what it means.
 	signal.Ignore(os.Interrupt)
 	network.Seal()
+	bubble.Disposable.Store(true)
 	TuneRuntime()
 	go func() {
 		for range time.Tick(heartbeat) {
