@@ -7,7 +7,7 @@ GOLANGCI_LINT ?= $(firstword $(wildcard $(KUBEBUILDER_ASSETS)/golangci-lint) gol
 MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' -not -path './.tools/*'))
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
-SOAK := go test -count=1 -timeout 0 ./internal/soak
+SOAK := go test -count=1 -timeout 0 ./internal/checks/soak
 
 .PHONY: test build lint vet tools determinism race fuzz soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
 
@@ -34,7 +34,7 @@ determinism:
 	$(SOAK) -run 'OneTrace/(webhook-denial|finalizer-rename)/^(bug|fixed)$$' -twice $(SEEDS)
 
 race:
-	go test -race -vet=off -timeout 0 ./sim/... ./internal/soak
+	go test -race -vet=off -timeout 0 ./sim/... ./internal/checks/soak
 
 # The readers of scenario and replay files, on mangled input.
 FUZZTIME ?= 2m
@@ -53,25 +53,25 @@ table:
 BENCH ?= .
 bench:
 	KUBEBUILDER_ASSETS=$(dir $(wildcard $(KUBEBUILDER_ASSETS)/kube-apiserver)) \
-		go test -run '^$$' -bench '$(BENCH)' -benchtime 3s -cpu 1 -timeout 0 ./internal/bench
+		go test -run '^$$' -bench '$(BENCH)' -benchtime 3s -cpu 1 -timeout 0 ./internal/checks/bench
 
 REQUESTS ?= 20000
 conformance:
-	RECONSIM_REQUESTS=$(REQUESTS) go test -count=1 -timeout 0 -vet=off -tags realcluster -run RandomRequests ./internal/conformance
+	RECONSIM_REQUESTS=$(REQUESTS) go test -count=1 -timeout 0 -vet=off -tags realcluster -run RandomRequests ./internal/checks/conformance
 
 realcluster:
-	go test -count=1 -vet=off -tags realcluster -run 'Deploy|Kubectl' ./internal/hunt ./internal/serve ./internal/cli
+	go test -count=1 -vet=off -tags realcluster -run 'Deploy|Kubectl' ./internal/search/hunt ./internal/cluster/serve ./internal/cli
 
 CONFIRM ?= .
 confirm:
-	go test -count=1 -timeout 0 -vet=off -tags realcluster -run '$(CONFIRM)' ./internal/confirm
+	go test -count=1 -timeout 0 -vet=off -tags realcluster -run '$(CONFIRM)' ./internal/search/confirm
 
 browser:
 	cd internal/report/browsertest && go test -count=1 -vet=off -tags browser ./...
 
 # Every shell snippet of the manual, on the last commit.
 manual:
-	go test -count=1 -timeout 0 -vet=off -tags manual -v ./internal/manual
+	go test -count=1 -timeout 0 -vet=off -tags manual -v ./internal/checks/manual
 
 thirdparty:
 	cd examples/thirdparty && go test -vet=off ./...

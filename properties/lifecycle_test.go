@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 
-	"github.com/reconsim/reconsim/internal/reference"
-	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/cli/reference"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/properties/generate"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"

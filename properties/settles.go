@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconsim/reconsim/internal/nearest"
+	"github.com/reconsim/reconsim/internal/output/nearest"
 	"github.com/reconsim/reconsim/scenarios/catalog"
 )
 

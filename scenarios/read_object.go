@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconsim/reconsim/internal/nearest"
+	"github.com/reconsim/reconsim/internal/output/nearest"
 )
 
 // object reads a whole or partial object. It checks the fields that

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/reconsim/reconsim/internal/nearest"
+	"github.com/reconsim/reconsim/internal/output/nearest"
 )
 
 const (

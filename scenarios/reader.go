@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/reconsim/reconsim/internal/nearest"
+	"github.com/reconsim/reconsim/internal/output/nearest"
 )
 
 // reader turns the nodes of one file into values. Its methods record a mistake

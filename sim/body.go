@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconsim/reconsim/internal/callsite"
-	"github.com/reconsim/reconsim/internal/engine"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/reconsim/reconsim/internal/explain"
-	"github.com/reconsim/reconsim/internal/objects"
-	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/properties/generate"
 )
 

@@ -32,10 +32,10 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/reconsim/reconsim/internal/engine"
-	"github.com/reconsim/reconsim/internal/network"
-	"github.com/reconsim/reconsim/internal/process"
-	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/operator/network"
+	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/properties"
 )
 

@@ -27,7 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/internal/checks/fixture"
 	"github.com/reconsim/reconsim/sim"
 	"github.com/reconsim/reconsim/sim/trace"
 )

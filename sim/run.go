@@ -10,11 +10,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reconsim/reconsim/internal/artifact"
-	"github.com/reconsim/reconsim/internal/explain"
-	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/output/artifact"
+	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
 

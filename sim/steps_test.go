@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconsim/reconsim/internal/fixture"
+	"github.com/reconsim/reconsim/internal/checks/fixture"
 	"github.com/reconsim/reconsim/sim"
 	"github.com/reconsim/reconsim/sim/trace"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/reference"
+	"github.com/reconsim/reconsim/internal/cli/reference"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/search/worker"
 )
 
 // status is an exit status. As an error it ends a command that has said all there

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/search/worker"
 )
 
 func TestMain(m *testing.M) {

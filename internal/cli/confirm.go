@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/confirm"
-	"github.com/reconsim/reconsim/internal/realcluster"
+	"github.com/reconsim/reconsim/internal/cluster/realcluster"
+	"github.com/reconsim/reconsim/internal/search/confirm"
 )
 
 type confirmFlags struct {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/artifact"
-	"github.com/reconsim/reconsim/internal/hunt"
+	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/search/hunt"
 )
 
 // defaultHunt is how long a hunt lasts that is given no bound.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/scaffold"
+	"github.com/reconsim/reconsim/internal/project/scaffold"
 )
 
 func initCommand() *cobra.Command {

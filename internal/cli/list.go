@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/explain"
-	"github.com/reconsim/reconsim/internal/objects"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/scenarios"
 )
 

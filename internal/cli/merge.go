@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/hunt"
+	"github.com/reconsim/reconsim/internal/search/hunt"
 )
 
 func mergeCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/artifact"
-	"github.com/reconsim/reconsim/internal/explain"
-	"github.com/reconsim/reconsim/internal/report"
+	"github.com/reconsim/reconsim/internal/output/artifact"
+	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/output/report"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
 )

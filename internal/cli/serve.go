@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/serve"
+	"github.com/reconsim/reconsim/internal/cluster/serve"
 )
 
 type serveFlags struct {

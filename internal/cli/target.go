@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconsim/reconsim/internal/explain"
-	"github.com/reconsim/reconsim/internal/reference"
+	"github.com/reconsim/reconsim/internal/cli/reference"
+	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reconsim/reconsim/internal/engine"
-	"github.com/reconsim/reconsim/internal/record"
-	"github.com/reconsim/reconsim/internal/runner"
-	"github.com/reconsim/reconsim/internal/shrink"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/record"
+	"github.com/reconsim/reconsim/internal/search/shrink"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )

@@ -9,9 +9,9 @@ import (
 	"os"
 	"sync"
 
-	"github.com/reconsim/reconsim/internal/network"
-	"github.com/reconsim/reconsim/internal/runner"
-	"github.com/reconsim/reconsim/internal/worker"
+	"github.com/reconsim/reconsim/internal/operator/network"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconsim/reconsim/internal/objects"
-	"github.com/reconsim/reconsim/internal/runner"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )

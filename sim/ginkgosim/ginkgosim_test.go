@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconsim/reconsim/internal/reference"
+	"github.com/reconsim/reconsim/internal/cli/reference"
 	"github.com/reconsim/reconsim/reconcilers/operatorpolicy"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim"

@@ -1,0 +1,81 @@
+package builtin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
+)
+
+type crd = apiextensionsv1.CustomResourceDefinition
+
+var crds = hooks[*crd]{
+	defaults: apiextensionsv1.SetObjectDefaults_CustomResourceDefinition,
+	prepare: func(subresource string, obj, _ *crd) {
+		for _, version := range obj.Spec.Versions {
+			if subresource == "" && version.Storage && !slices.Contains(obj.Status.StoredVersions, version.Name) {
+				obj.Status.StoredVersions = append(slices.Clone(obj.Status.StoredVersions), version.Name)
+				break
+			}
+		}
+	},
+}
+
+// crdRules hands validation to the upstream strategies, which work on the internal type.
+type crdRules struct{ *rules }
+
+func (crdRules) Schema() (managedfields.TypeConverter, error) { return crdSchema() }
+
+func internalCRDs(obj, old resource.Object) (next, previous *apiextensions.CustomResourceDefinition, err error) {
+	next = &apiextensions.CustomResourceDefinition{}
+	// Conversion moves shared schemas out of the versions, so it gets a copy.
+	if err = Scheme.Convert(obj.DeepCopyObject(), next, nil); err == nil && old != nil {
+		previous = &apiextensions.CustomResourceDefinition{}
+		err = Scheme.Convert(old.DeepCopyObject(), previous, nil)
+	}
+	return next, previous, err
+}
+
+func (crdRules) Validate(ctx context.Context, subresource string, obj, old resource.Object) field.ErrorList {
+	errs := validateCRD(ctx, subresource, obj, old)
+	// Upstream walks a schema's properties in the order of a map.
+	property := func(e *field.Error) string {
+		if strings.Contains(e.Field, ".properties[") {
+			return e.Field
+		}
+		return ""
+	}
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(property(a), property(b)) })
+	return errs
+}
+
+func validateCRD(ctx context.Context, subresource string, obj, old resource.Object) field.ErrorList {
+	next, previous, err := internalCRDs(obj, old)
+	switch {
+	case err != nil:
+		return field.ErrorList{field.InternalError(specPath, err)}
+	case old == nil:
+		return customresourcedefinition.NewStrategy(Scheme).Validate(ctx, next)
+	case subresource == resource.Status:
+		return customresourcedefinition.NewStatusStrategy(Scheme).ValidateUpdate(ctx, next, previous)
+	}
+	return customresourcedefinition.NewStrategy(Scheme).ValidateUpdate(ctx, next, previous)
+}
+
+func (crdRules) Warnings(ctx context.Context, obj, old resource.Object) []string {
+	next, previous, err := internalCRDs(obj, old)
+	switch {
+	case err != nil:
+		return nil
+	case old == nil:
+		return customresourcedefinition.NewStrategy(Scheme).WarningsOnCreate(ctx, next)
+	}
+	return customresourcedefinition.NewStrategy(Scheme).WarningsOnUpdate(ctx, next, previous)
+}

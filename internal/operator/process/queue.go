@@ -1,0 +1,281 @@
+package process
+
+import (
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/reconsim/reconsim/internal/play/scheduler"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// queue is a controller's work queue, with the real one's rules: a key is never
+// worked twice at once, a key that is added while it is worked runs again, and the
+// earliest delay wins. The scheduler picks which waiting key goes next. The
+// process's mutex guards it.
+type queue struct {
+	process *Process
+	actor   string
+	limiter limiter
+	// dropsTimers is the priority queue's rule that a key has one entry, so adding
+	// it now cancels a later wake-up. The older queue keeps both.
+	dropsTimers bool
+
+	lane    scheduler.Lane
+	handoff chan reconcile.Request
+	closed  chan struct{}
+	items   map[reconcile.Request]*item
+	// active has the items that may have a timer, be running or be failing.
+	active  map[*item]bool
+	idle    int
+	waiting int
+	working bool
+	shut    bool
+}
+
+// item is what the queue knows of one key.
+type item struct {
+	key reconcile.Request
+	// due is why the key must run, or nil.
+	due  *reason
+	move *scheduler.Move
+
+	timer   *time.Timer
+	timerAt time.Time
+
+	running bool
+	// last is the latest reconcile and began its start. lastTimed is the start of
+	// the latest finished one that a timer started.
+	last      *trace.Step
+	began     time.Time
+	lastTimed time.Time
+	failing   bool
+	// polling is true when the latest reconcile was started by a timer.
+	polling bool
+}
+
+type reason struct {
+	trigger trace.Trigger
+	cause   int
+}
+
+func (p *Process) newQueue(actor string, dropsTimers bool) *queue {
+	q := &queue{
+		process: p, actor: actor, dropsTimers: dropsTimers,
+		handoff: make(chan reconcile.Request, 1), closed: make(chan struct{}),
+		items: map[reconcile.Request]*item{}, active: map[*item]bool{},
+	}
+	q.lane.SetOpen(false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.queues = append(p.queues, q)
+	return q
+}
+
+func (q *queue) item(key reconcile.Request) *item {
+	if q.items[key] == nil {
+		q.items[key] = &item{key: key}
+	}
+	return q.items[key]
+}
+
+func (q *queue) Add(key reconcile.Request) {
+	cause := q.process.cfg.Recorder.Cause()
+	q.process.mu.Lock()
+	defer q.process.mu.Unlock()
+	q.add(q.item(key), reason{trace.Event, cause})
+}
+
+// add marks a key as due. Reasons combine the same in any order, since the
+// goroutines that bring them race.
+func (q *queue) add(it *item, why reason) {
+	if q.shut {
+		return
+	}
+	if q.dropsTimers {
+		it.stopTimer()
+	}
+	switch {
+	case it.due == nil:
+		it.due = &why
+		q.waiting++
+	case why.trigger != trace.Event:
+	case it.due.trigger == trace.Event:
+		it.due.cause = max(it.due.cause, why.cause)
+	default:
+		*it.due = why
+		if it.move != nil && it.move.Background && q.process.cfg.Scheduler.Withdraw(it.move) {
+			it.move = nil
+		}
+	}
+	q.offer(it)
+}
+
+func (q *queue) offer(it *item) {
+	if it.due == nil || it.running || it.move != nil || q.shut {
+		return
+	}
+	it.move = &scheduler.Move{
+		Actor: q.actor, Action: "reconcile " + refOf(it.key).Key(), Class: scheduler.Task, Lane: &q.lane,
+		Background: it.polling && timed(it.due.trigger),
+		Release:    func(scheduler.Strike) { q.release(it) },
+	}
+	q.process.cfg.Scheduler.Offer(it.move)
+}
+
+func timed(trigger trace.Trigger) bool { return trigger == trace.Timer || trigger == trace.Retry }
+
+func refOf(key reconcile.Request) trace.Ref {
+	return trace.Ref{Namespace: key.Namespace, Name: key.Name}
+}
+
+// release hands a key to an idle worker.
+func (q *queue) release(it *item) {
+	p := q.process
+	p.mu.Lock()
+	it.last = p.cfg.Recorder.Add(&trace.Step{
+		Kind: trace.Reconcile, Role: trace.Operator, Actor: q.actor, Action: it.move.Action,
+		Object: refOf(it.key), Trigger: it.due.trigger, Cause: it.due.cause,
+	}, nil)
+	it.began, it.polling = time.Now(), timed(it.due.trigger)
+	if !it.polling {
+		p.busy++
+	}
+	it.due, it.move, it.running = nil, nil, true
+	q.active[it] = true
+	q.waiting--
+	q.idle--
+	p.running++
+	p.holdOthers()
+	p.openLanes()
+	p.mu.Unlock()
+	q.handoff <- it.key
+}
+
+func (q *queue) AddAfter(key reconcile.Request, delay time.Duration) {
+	q.addAfter(key, delay, trace.Timer)
+}
+
+func (q *queue) AddRateLimited(key reconcile.Request) {
+	q.addAfter(key, q.limiter.When(key), trace.Retry)
+}
+
+func (q *queue) addAfter(key reconcile.Request, delay time.Duration, trigger trace.Trigger) {
+	q.process.mu.Lock()
+	defer q.process.mu.Unlock()
+	it, at := q.item(key), time.Now().Add(delay)
+	if q.shut || (q.dropsTimers && it.due != nil) || (it.timer != nil && !at.Before(it.timerAt)) {
+		return
+	}
+	why := reason{trigger: trigger}
+	if it.last != nil {
+		why.cause, it.last.Requeue = it.last.Index, max(delay, time.Nanosecond)
+	}
+	it.stopTimer()
+	var timer *time.Timer
+	timer = time.AfterFunc(delay, func() {
+		q.process.mu.Lock()
+		defer q.process.mu.Unlock()
+		if it.timer == timer {
+			it.timer = nil
+			q.add(it, why)
+		}
+	})
+	it.timer, it.timerAt, q.active[it] = timer, at, true
+}
+
+func (it *item) stopTimer() {
+	if it.timer != nil {
+		it.timer.Stop()
+		it.timer = nil
+	}
+}
+
+func (q *queue) Get() (key reconcile.Request, shutdown bool) {
+	p := q.process
+	p.mu.Lock()
+	q.idle++
+	q.working = true
+	p.openLanes()
+	p.mu.Unlock()
+	select {
+	case key = <-q.handoff:
+		return key, false
+	case <-q.closed:
+		return key, true
+	}
+}
+
+func (q *queue) Done(key reconcile.Request) {
+	p := q.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	it := q.item(key)
+	it.running = false
+	p.running--
+	if it.polling {
+		it.lastTimed = it.began
+	} else {
+		p.busy--
+	}
+	q.offer(it)
+}
+
+func (q *queue) ShutDown() {
+	p := q.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if q.shut {
+		return
+	}
+	q.shut = true
+	close(q.closed)
+	for _, it := range q.items {
+		it.stopTimer()
+		if it.move != nil {
+			p.cfg.Scheduler.Withdraw(it.move)
+		}
+	}
+}
+
+func (q *queue) ShutDownWithDrain() { q.ShutDown() }
+
+func (q *queue) ShuttingDown() bool {
+	q.process.mu.Lock()
+	defer q.process.mu.Unlock()
+	return q.shut
+}
+
+func (q *queue) Len() int {
+	q.process.mu.Lock()
+	defer q.process.mu.Unlock()
+	return q.waiting
+}
+
+func (q *queue) Forget(key reconcile.Request)          { q.limiter.Forget(key) }
+func (q *queue) NumRequeues(key reconcile.Request) int { return q.limiter.NumRequeues(key) }
+
+// serialTurn is how long a reconcile of a serial process has it to itself. One
+// that waits for another controller would otherwise wait for ever.
+const serialTurn = time.Minute
+
+func (p *Process) holdOthers() {
+	if !p.cfg.Serial {
+		return
+	}
+	p.serialEnd = time.Now().Add(serialTurn)
+	time.AfterFunc(serialTurn, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.openLanes()
+	})
+}
+
+// openLanes lets the scheduler pick from the queues that have an idle worker.
+func (p *Process) openLanes() {
+	free := !p.cfg.Serial || p.running == 0 || !time.Now().Before(p.serialEnd)
+	for _, q := range p.queues {
+		q.lane.SetOpen(free && q.idle > 0)
+	}
+	p.cfg.Scheduler.Poke()
+}

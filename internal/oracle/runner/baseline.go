@@ -1,0 +1,157 @@
+package runner
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// variantSeed is the seed of the second plain run, which tells chance from cause.
+const variantSeed = -1
+
+// baselines are the plain runs that the others are compared with.
+type baselines struct {
+	runner *Runner
+	serial bool
+	// slow is true if the operators do things long after they look quiet, so that
+	// every run must be patient.
+	slow bool
+	// err is the stall of a baseline that was made on demand.
+	err error
+	// own is for the scenario's own steps. hasty and patient are for the latest other ones.
+	own, hasty, patient *comparison
+	// empty is keyed by the steps that change which operators run.
+	empty map[string]*properties.Baseline
+}
+
+type comparison struct {
+	steps              []scenarios.Step
+	reference, variant func() *properties.Baseline
+	// late is true once the reference has shown a change long after it looked quiet.
+	late bool
+}
+
+func (r *Runner) baselines(job Job) (*baselines, error) {
+	at, serial := 0, job.Serial
+	if serial {
+		at = 1
+	}
+	if r.known[at] != nil && r.known[at].err == nil {
+		return r.known[at], nil
+	}
+	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}}
+	steps := StepsOf(r.scenario, Job{})
+	plan := engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout, Journal: job.Journal}
+	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), plan)
+	if err != nil {
+		return nil, err
+	}
+	b.own = b.compareWith(steps, engine.Throughout)
+	reference := b.usable(played, steps)
+	// What goes wrong only after a long quiet must go wrong in the runs that are judged.
+	b.slow = played.Late || reference == nil && patienceFor(b.wrong(played, steps)) > engine.Hasty
+	b.own.reference = func() *properties.Baseline { return reference }
+	r.known[at] = b
+	return b, nil
+}
+
+func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience) *comparison {
+	c := &comparison{steps: steps}
+	plain := func(seed int64) func() *properties.Baseline {
+		return sync.OnceValue(func() *properties.Baseline {
+			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Variant: seed == variantSeed}
+			played, err := engine.Play(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
+			if err != nil {
+				b.err = err
+				return nil
+			}
+			c.late = c.late || (played.Late && seed == ReferenceSeed)
+			return b.usable(played, steps)
+		})
+	}
+	c.reference, c.variant = plain(ReferenceSeed), plain(variantSeed)
+	return c
+}
+
+// usable returns a plain run as a baseline, unless it went wrong before teardown
+// and so is no yardstick.
+func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *properties.Baseline {
+	if !played.Trace.Complete || len(b.wrong(played, steps)) > 0 {
+		return nil
+	}
+	return properties.NewBaseline(played.Trace)
+}
+
+// wrong returns what a plain run broke before teardown.
+func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early []trace.Violation) {
+	t := played.Trace
+	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
+	for _, property := range properties.Builtin() {
+		if traitsOf(property.Name).ofTeardown {
+			continue
+		}
+		for _, v := range property.Check(run) {
+			if v.Property = property.Name; t.Steps[v.Step].Phase != trace.Teardown {
+				early = append(early, v)
+			}
+		}
+	}
+	return early
+}
+
+// comparison returns the plain runs of some steps. Generated steps differ from seed to
+// seed, so theirs are hasty unless patient is set.
+func (b *baselines) comparison(steps []scenarios.Step, patient bool) *comparison {
+	if reflect.DeepEqual(b.own.steps, steps) {
+		return b.own
+	}
+	recent, patience := &b.hasty, engine.Hasty
+	if patient || b.slow {
+		recent, patience = &b.patient, engine.Throughout
+	}
+	if *recent == nil || !reflect.DeepEqual((*recent).steps, steps) {
+		*recent = b.compareWith(steps, patience)
+	}
+	return *recent
+}
+
+// emptyCluster returns the run in which the same operators come and go, and
+// nothing is applied.
+func (b *baselines) emptyCluster(scenario *scenarios.Scenario) *properties.Baseline {
+	empty, key := *scenario, ""
+	empty.Steps, empty.Given, empty.Install = nil, nil, slices.Clone(scenario.Install)
+	for _, step := range scenario.Steps {
+		if step.Verb == scenarios.Install || step.Verb == scenarios.Upgrade || step.Verb == scenarios.Uninstall {
+			empty.Steps, key = append(empty.Steps, step), key+step.String()+"\n"
+		}
+	}
+	if known, ok := b.empty[key]; ok {
+		return known
+	}
+	for _, o := range scenario.Given {
+		if o.GetKind() == "CustomResourceDefinition" {
+			empty.Given = append(empty.Given, o)
+		} else if name := o.GetNamespace(); name != "" && name != "default" {
+			empty.Given = append(empty.Given, scenarios.Object{Unstructured: &unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
+			}}})
+		}
+	}
+	empty.Install, empty.Given = append(empty.Install, empty.Given...), nil
+	subject := b.runner.subject.Subject
+	subject.Body = nil
+	played, err := engine.Play(&subject, &empty, engine.Plan{Directed: true, Serial: b.serial, Patience: engine.Throughout})
+	if b.empty[key] = nil; err != nil {
+		b.err = err
+	} else if played.Trace.Complete {
+		b.empty[key] = properties.NewBaseline(played.Trace)
+	}
+	return b.empty[key]
+}

@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/scheduler"
+	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// judge returns a run's violations, and how patient it must have been for them to count.
+func (r *Runner) judge(played *engine.Played, scenario *scenarios.Scenario, known *baselines) ([]trace.Violation, engine.Patience) {
+	compared := known.comparison(scenario.Steps, false)
+	violations := r.violations(played, scenario, known, compared)
+	if !anyCompares(violations) {
+		return violations, patienceFor(violations)
+	}
+	// A hasty reference may have stopped between two polls.
+	if patient := known.comparison(scenario.Steps, true); patient != compared {
+		if violations = r.violations(played, scenario, known, patient); anyCompares(violations) && patient.late {
+			return violations, engine.Throughout
+		}
+	}
+	return violations, patienceFor(violations)
+}
+
+// violations has the root cause first and the waived ones last.
+func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) []trace.Violation {
+	run := &properties.Run{
+		Trace:      played.Trace,
+		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario)),
+		Reference:  compared.reference, Variant: compared.variant,
+		Empty: func() *properties.Baseline { return known.emptyCluster(scenario) },
+	}
+	if len(r.subject.Properties) > 0 {
+		run.Scheme = r.scheme()
+	}
+	var violations []trace.Violation
+	for _, property := range r.properties {
+		for _, v := range property.Check(run) {
+			v.Property = property.Name
+			v.Waiver = Waiver(scenario, v)
+			slices.Sort(v.Evidence)
+			violations = append(violations, v)
+		}
+	}
+	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
+		return cmp.Or(cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
+	})
+	return violations
+}
+
+// Waiver returns the reason of the waiver that accepts a violation, or "".
+func Waiver(scenario *scenarios.Scenario, v trace.Violation) string {
+	for _, w := range scenario.Waive {
+		if w.Property == v.Property && scheduler.Matches(w.Kind, v.Object.Kind) && Mentions(v, w.Message) &&
+			(scheduler.Matches(w.Name, v.Object.Name) || scheduler.Matches(w.Name, v.Object.Key())) {
+			return w.Reason
+		}
+	}
+	return ""
+}
+
+// Mentions reports whether a violation's explanation contains a text.
+func Mentions(v trace.Violation, text string) bool {
+	return strings.Contains(v.Message, text) || slices.ContainsFunc(v.Details, func(line string) bool { return strings.Contains(line, text) })
+}
+
+// sequential reports whether the run settles between any two steps that change
+// something, so that there is one right outcome.
+func sequential(scenario *scenarios.Scenario) bool {
+	unsettled := len(scenario.Given) > 0
+	for _, step := range scenario.Steps {
+		switch step.Verb {
+		case scenarios.Alongside:
+			return false
+		case scenarios.Settle, scenarios.Assert, scenarios.Absent:
+			unsettled = false
+		case scenarios.Wait, scenarios.Await, scenarios.Consistently:
+		default:
+			if unsettled && step.Refused == "" {
+				return false
+			}
+			if step.Propagation == metav1.DeletePropagationOrphan {
+				return false // An operator whose cache still has the owner may adopt the orphans again.
+			}
+			unsettled = step.Refused == ""
+		}
+	}
+	return true
+}

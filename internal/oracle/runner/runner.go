@@ -1,0 +1,171 @@
+package runner
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/reconsim/reconsim/internal/cluster/link"
+	"github.com/reconsim/reconsim/internal/output/redact"
+	"github.com/reconsim/reconsim/internal/play/bubble"
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/record"
+	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/properties/generate"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// Subject is the code under test and what is demanded of it.
+type Subject struct {
+	engine.Subject
+	// Properties come on top of the built-in ones.
+	Properties []properties.Property
+}
+
+// Scheme returns a scheme that knows the kinds of every operator.
+func (s *Subject) Scheme() *runtime.Scheme {
+	merged := runtime.NewScheme()
+	schemes := []*runtime.Scheme{clientgoscheme.Scheme}
+	for _, operator := range s.Operators {
+		if operator.Scheme != nil && !slices.Contains(schemes, operator.Scheme) {
+			schemes = append(schemes, operator.Scheme)
+		}
+	}
+	for _, scheme := range schemes {
+		for gvk := range scheme.AllKnownTypes() {
+			if object, err := scheme.New(gvk); err == nil && !merged.Recognizes(gvk) {
+				merged.AddKnownTypeWithName(gvk, object)
+			}
+		}
+	}
+	return merged
+}
+
+// Runner runs one scenario, and keeps what its runs share.
+type Runner struct {
+	subject    *Subject
+	scenario   *scenarios.Scenario
+	properties []properties.Property
+	scheme     func() *runtime.Scheme
+	invalid    error
+	// known holds the baselines of runs that are not serial, and of those that are.
+	known [2]*baselines
+}
+
+// New returns a runner. What is wrong with the scenario shows in each outcome.
+func New(subject *Subject, scenario *scenarios.Scenario) *Runner {
+	r := &Runner{subject: subject, scenario: scenario, scheme: sync.OnceValue(subject.Scheme)}
+	r.properties = append(properties.Builtin(), subject.Properties...)
+	for _, rule := range scenario.Rules {
+		property, err := properties.FromRule(rule)
+		r.properties, r.invalid = append(r.properties, property), errors.Join(r.invalid, err)
+	}
+	return r
+}
+
+// Run does a job.
+func (r *Runner) Run(job Job) Outcome {
+	if job.Check || r.invalid != nil {
+		return failed(errors.Join(r.invalid, engine.Check(&r.subject.Subject, r.scenario, job.Schemas)))
+	}
+	if job.NoWorkloads && !r.subject.NoWorkloads {
+		subject := *r.subject
+		subject.NoWorkloads = true
+		return New(&subject, r.scenario).Run(job)
+	}
+	if job.Bridge != "" {
+		bridge, err := link.Dial(job.Bridge)
+		if err != nil {
+			return Outcome{NoVerdict: err.Error()}
+		}
+		defer bridge.Close()
+		job.Cluster = bridge.Cluster
+	}
+	known, err := r.baselines(job)
+	if err != nil {
+		return failed(err)
+	}
+	scenario := r.withSteps(StepsOf(r.scenario, job))
+	if known.slow {
+		job.Patience = engine.Throughout
+	}
+	for {
+		played, err := engine.Play(&r.subject.Subject, scenario, job.Plan)
+		if err != nil {
+			return failed(err)
+		}
+		violations, needed := r.judge(played, scenario, known)
+		if known.err != nil {
+			return failed(known.err)
+		}
+		// A run that looked quiet may have been between two polls.
+		if needed > job.Patience {
+			job.Patience = needed
+			continue
+		}
+		outcome := Outcome{
+			Steps: played.Trace.Last(), Digest: record.Digest(played.Trace), Violations: violations,
+			NoVerdict: played.NoVerdict, Leaked: played.Leaked, Unapplied: played.Unapplied,
+		}
+		if job.States {
+			outcome.States = played.States
+		}
+		if job.Full || (outcome.Failed() && !job.Brief) {
+			played.ResolveSites()
+			outcome.Violations, _ = r.judge(played, scenario, known) // Again, to name source lines.
+			outcome.Departures = played.Departures()
+			outcome.Trace, outcome.Violations = redact.Trace(played.Trace, outcome.Violations)
+		} else if len(violations) > 0 {
+			outcome.Violations = redact.Violations(played.Trace, violations)
+		}
+		return outcome
+	}
+}
+
+// StepsOf returns the steps that a job plays.
+func StepsOf(scenario *scenarios.Scenario, job Job) []scenarios.Step {
+	switch {
+	case job.Steps != nil:
+		return *job.Steps
+	case scenario.Explore != nil:
+		return append(slices.Clone(scenario.Steps), generate.ForSeed(scenario, job.Seed)...)
+	default:
+		return scenario.Steps
+	}
+}
+
+func (r *Runner) withSteps(steps []scenarios.Step) *scenarios.Scenario {
+	scenario := *r.scenario
+	scenario.Steps = steps
+	return &scenario
+}
+
+// failed turns the error of a run that never ended, or never began, into an outcome.
+func failed(err error) Outcome {
+	var stall *bubble.Stall
+	if errors.As(err, &stall) {
+		return Outcome{NoVerdict: stall.Diagnosis, Locked: stall.Lock, Spoiled: true}
+	}
+	return Outcome{Invalid: Problems(err)}
+}
+
+// Problems takes a joined error apart.
+func Problems(err error) []*scenarios.Error {
+	switch e := err.(type) { //nolint:errorlint // This walks the tree itself.
+	case nil:
+		return nil
+	case *scenarios.Error:
+		return []*scenarios.Error{e}
+	case interface{ Unwrap() []error }:
+		var all []*scenarios.Error
+		for _, part := range e.Unwrap() {
+			all = append(all, Problems(part)...)
+		}
+		return all
+	default:
+		return []*scenarios.Error{{Cause: err.Error()}}
+	}
+}

@@ -1,0 +1,70 @@
+package runner
+
+import (
+	"slices"
+
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// depth says how far a violation is from the root cause. It orders violations before
+// their time does.
+type depth int
+
+const (
+	outage  depth = iota // An operator that is down explains anything else.
+	cause                // Most violations.
+	result               // A wrong result follows from whatever else went wrong.
+	claim                // And an assertion fails because of the result.
+	excused              // A waived one comes last.
+)
+
+// traits is what running needs to know of a property.
+type traits struct {
+	depth depth
+	// patience is what a run must have had before a violation counts.
+	patience engine.Patience
+	// ofTeardown is true if a violation says nothing against the run before teardown.
+	ofTeardown bool
+	// compares is true if it holds a run against the reference run.
+	compares bool
+}
+
+var builtinTraits = map[string]traits{
+	"stays-up":          {depth: outage},
+	"no-lost-finalizer": {depth: cause},
+	"no-duplicates":     {depth: cause, compares: true},
+	"terminates":        {depth: cause, ofTeardown: true},
+	"settles":           {depth: cause},
+	"no-missed-wakeup":  {depth: cause, patience: engine.AfterTheSteps},
+	"no-leaks":          {depth: cause, patience: engine.AtTheEnd, ofTeardown: true},
+	"same-outcome":      {depth: result, patience: engine.AfterTheSteps, compares: true},
+	"assert":            {depth: claim},
+}
+
+func traitsOf(property string) traits {
+	if t, builtin := builtinTraits[property]; builtin {
+		return t
+	}
+	return traits{depth: cause, patience: engine.AfterTheSteps}
+}
+
+func depthOf(v trace.Violation) depth {
+	if v.Waiver != "" {
+		return excused
+	}
+	return traitsOf(v.Property).depth
+}
+
+func anyCompares(violations []trace.Violation) bool {
+	return slices.ContainsFunc(violations, func(v trace.Violation) bool { return traitsOf(v.Property).compares })
+}
+
+// patienceFor says how patient a run must be before these violations count.
+func patienceFor(violations []trace.Violation) engine.Patience {
+	needed := engine.Hasty
+	for _, v := range violations {
+		needed = max(needed, traitsOf(v.Property).patience)
+	}
+	return needed
+}

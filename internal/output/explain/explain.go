@@ -1,0 +1,177 @@
+// Package explain writes results for people: what broke, why, the few steps that
+// led there, and how to see it again.
+package explain
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// Result writes one scenario's result. repeat is the command that runs its seed again.
+func Result(w io.Writer, r *search.Result, repeat string) {
+	name := Plain(r.Scenario.Name)
+	switch {
+	case r.Verdict == search.Inconclusive:
+		fmt.Fprintf(w, "NO VERDICT  %s  %s\n\n  %s\n", name, seedOf(r), r.Outcome.NoVerdict)
+	case r.Verdict == search.Pass && r.AsExpected():
+		fmt.Fprintf(w, "PASS  %s  %s, %s\n", name, Count(r.Runs, "run"), Count(r.Steps, "step"))
+	case r.Verdict == search.Pass:
+		fmt.Fprintf(w, "FAIL  %s  expects a violation of %s, but %s passed\n", name, r.Scenario.Expect.Violation, Count(r.Runs, "run"))
+	case r.AsExpected():
+		fmt.Fprintf(w, "FOUND  %s  %s, as the scenario expects\n", name, seedOf(r))
+	default:
+		fmt.Fprintf(w, "FAIL  %s  %s\n", name, seedOf(r))
+		if want := r.Scenario.Expect; want != nil {
+			fmt.Fprintf(w, "  The scenario expects %s with %q, and this is not it.\n", want.Violation, want.Message)
+		}
+	}
+	if r.Finding != nil {
+		Finding(w, r.Finding)
+	}
+	notes(w, r)
+	if r.Verdict != search.Pass {
+		fmt.Fprintf(w, "\n  Repeat:  %s\n", repeat)
+		files(w, r)
+		fmt.Fprintln(w)
+	}
+}
+
+func files(w io.Writer, r *search.Result) {
+	if r.Replay != "" {
+		fmt.Fprintf(w, "  Saved:   %s\n", r.Replay)
+	}
+	if r.Report != "" {
+		fmt.Fprintf(w, "  Report:  %s\n", r.Report)
+	}
+}
+
+func seedOf(r *search.Result) string {
+	if r.Seed == runner.ReferenceSeed {
+		return "seed 0 (the plain order)"
+	}
+	return fmt.Sprintf("seed %d (run %d)", r.Seed, r.Runs)
+}
+
+func notes(w io.Writer, r *search.Result) {
+	for _, waived := range r.Waived {
+		fmt.Fprintf(w, "  waived in %s: %s: %s\n    because %s\n", Count(waived.Runs, "run"), waived.Property, Plain(waived.Message), Plain(waived.Reason))
+	}
+	for _, d := range r.Unscripted {
+		fmt.Fprintf(w, "  note: %s: this line of the script applied in no run: %s\n", d.Pos, Plain(d.String()))
+	}
+	if r.Serial != "" {
+		fmt.Fprintf(w, "  note: ran one reconcile at a time: %s\n", r.Serial)
+	}
+	if r.Leaked > 0 {
+		fmt.Fprintf(w, "  note: in %s a goroutine of the operator did not end with its context\n", Count(r.Leaked, "run"))
+	}
+}
+
+// Finding writes what broke and the story of how.
+func Finding(w io.Writer, f *search.Finding) {
+	v := f.Violation
+	fmt.Fprintf(w, "\n  %s\n", headline(v.Property+": "+v.Message))
+	for _, line := range v.Details {
+		fmt.Fprintf(w, "    - %s\n", Plain(line))
+	}
+	if f.Replay.Shrunk && len(f.Replay.Departures) == 0 {
+		fmt.Fprintln(w, "\n  It needs no fault and no unusual order.")
+	} else if f.Replay.Shrunk {
+		fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
+		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), storyLines/2)] {
+			fmt.Fprintf(w, "    - %s\n", Plain(d.String()))
+		}
+		if more := len(f.Replay.Departures) - storyLines/2; more > 0 {
+			fmt.Fprintf(w, "    - and %d more\n", more)
+		}
+	}
+	if t := f.Outcome.Trace; t != nil {
+		fmt.Fprintln(w, "\n  What led there:")
+		writeStory(w, story(t, v))
+	}
+	also(w, v, f.Outcome.Broken())
+	if flaky := f.Flaky; flaky != nil {
+		fmt.Fprintf(w, "\n  The operator is not deterministic: the violation came back in %d of %d runs of this seed.\n", flaky.Repeats, flaky.Tries)
+		if flaky.Divergence != "" {
+			fmt.Fprintf(w, "  Two of them first part %s.\n", Plain(flaky.Divergence))
+		}
+	}
+}
+
+// also lists the other properties that a run broke, each once.
+func also(w io.Writer, shown trace.Violation, all []trace.Violation) {
+	listed := []string{shown.Property}
+	for _, v := range all {
+		if !slices.Contains(listed, v.Property) {
+			if listed = append(listed, v.Property); len(listed) == 2 {
+				fmt.Fprintln(w)
+			}
+			fmt.Fprintf(w, "  Also %s: %s\n", v.Property, Plain(objects.Shorten(v.Message, 110)))
+		}
+	}
+}
+
+// Replayed writes what came of a replay file.
+func Replayed(w io.Writer, r *search.Replayed) {
+	path := r.File.Path
+	switch {
+	case r.Verdict == search.Inconclusive:
+		fmt.Fprintf(w, "NO VERDICT  %s\n\n  %s\n", path, r.Outcome.NoVerdict)
+	case r.Verdict == search.Pass:
+		fmt.Fprintf(w, "PASS  %s: %s\n", path, r.Why())
+	case r.Nearby > 0:
+		fmt.Fprintf(w, "FAIL  %s: the saved run passes, but seed %d near it does not\n", path, r.Seed)
+	case r.Repeats:
+		fmt.Fprintf(w, "FAIL  %s: the failure repeats\n", path)
+	default:
+		fmt.Fprintf(w, "FAIL  %s: %s now holds, but another property breaks\n", path, r.File.Violation.Violation)
+	}
+	for _, d := range r.Stale {
+		fmt.Fprintf(w, "  no longer applies: %s\n", Plain(d.String()))
+	}
+	if r.Finding != nil {
+		Finding(w, r.Finding)
+	}
+	notes(w, r.Result)
+	if r.Report != "" {
+		fmt.Fprintf(w, "\n  Report:  %s\n", r.Report)
+	}
+}
+
+// Count returns "1 run" or "2 runs".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// headline starts a new line at the main clauses of a long message. It never breaks
+// within one, so that an operator's error can be searched for in the output.
+func headline(text string) string {
+	if text = Plain(text); len(text) <= 100 {
+		return text
+	}
+	return strings.Replace(strings.Replace(text, "; ", ";\n    ", 1), "was refused: ", "was refused:\n    ", 1)
+}
+
+var harmless = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Command joins words into a command line that a POSIX shell reads as those words.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !harmless.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

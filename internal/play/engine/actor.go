@@ -1,0 +1,266 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/cluster/controlplane"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+const userActor = "user"
+
+// actor plays steps: the scenario's user, or someone who acts alongside.
+type actor struct {
+	run      *run
+	name     string
+	outsider bool
+	// moments counts the steps that have waited for their moment.
+	moments int
+}
+
+func (a *actor) playSteps(steps []scenarios.Step) {
+	for _, step := range steps {
+		if a.run.ctx.Err() != nil {
+			return
+		}
+		a.play(step)
+	}
+}
+
+func (a *actor) play(step scenarios.Step) {
+	switch {
+	case step.Verb == scenarios.Settle:
+		a.letFaultsRun()
+		a.settle(wish{})
+	case step.Verb == scenarios.Assert || step.Verb == scenarios.Absent:
+		a.letFaultsRun()
+		a.settle(wish{goal: func() bool { return a.mismatch(step) == nil }})
+		a.fail(step, a.mismatch(step))
+	case step.Refused != "":
+		a.letFaultsRun()
+		a.expectRefusal(step)
+	default:
+		a.awaitMoment(step)
+		a.fail(step, a.insist(step))
+	}
+}
+
+// patientMoments is how many waits between steps may linger in vain. Lingering runs into
+// the caches' resync, so a step would otherwise cost more with each object before it.
+const patientMoments = 50
+
+// awaitMoment waits until a step starts: at a moment that the seed picks, or in
+// the plain order once the run has settled.
+func (a *actor) awaitMoment(step scenarios.Step) {
+	a.moments++
+	w := wish{cue: a.run.scheduler.Cue(a.name, step.String()), brisk: a.moments > patientMoments && !a.run.sawLateChange()}
+	if w.cue != nil {
+		a.wait(w)
+	} else {
+		a.settle(w)
+	}
+}
+
+// maxAttempts bounds the attempts at a step while scripted faults keep striking.
+const maxAttempts = 5
+
+// insist does a step, and does it again with faults paused if it fails.
+func (a *actor) insist(step scenarios.Step) error {
+	parts := a.run.split(step)
+	var failures []error
+	for _, part := range parts {
+		err := a.do(part)
+		if err != nil && !isVerdict(err) {
+			err = a.retry(func() error { return a.do(part) })
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+func (a *actor) retry(attempt func() error) (err error) {
+	r := a.run
+	defer r.scheduler.Pause()()
+	for range maxAttempts {
+		a.settle(wish{goal: func() bool { serving, _ := r.serving(); return serving }})
+		faults := r.faultCount()
+		if err = attempt(); err == nil || faults == r.faultCount() {
+			break
+		}
+	}
+	return err
+}
+
+func (r *run) faultCount() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.activity.faults
+}
+
+// split makes a step of each object, so that a retry repeats only what failed.
+func (r *run) split(step scenarios.Step) []scenarios.Step {
+	if step.Verb != scenarios.Apply && step.Verb != scenarios.Install {
+		return []scenarios.Step{step}
+	}
+	all := definitionsFirst(step.Objects)
+	for start, end := 0, 0; r.plan.Variant && start < len(all); start = end {
+		for end < len(all) && all[end].GetKind() == all[start].GetKind() {
+			end++
+		}
+		slices.Reverse(all[start:end])
+	}
+	parts := make([]scenarios.Step, len(all))
+	for i, o := range all {
+		parts[i] = step
+		parts[i].Objects = []scenarios.Object{o}
+	}
+	return parts
+}
+
+// expectRefusal tries a step with faults paused, so that what refuses it is not a
+// fault and what lets it through is not an outage.
+func (a *actor) expectRefusal(step scenarios.Step) {
+	var got error
+	_ = a.retry(func() error { // The outcome is in got.
+		got = nil
+		for _, part := range a.run.split(step) {
+			got = errors.Join(got, a.do(part))
+		}
+		return got
+	})
+	switch {
+	case got == nil:
+		a.fail(step, fmt.Errorf("it succeeded, but should be refused with %q", step.Refused))
+	case !strings.Contains(got.Error(), step.Refused):
+		a.fail(step, fmt.Errorf("it should be refused with %q, but the error is: %w", step.Refused, got))
+	}
+}
+
+func (a *actor) do(step scenarios.Step) error {
+	r := a.run
+	switch step.Verb {
+	case scenarios.Apply, scenarios.Install:
+		return a.apply(step)
+	case scenarios.Patch:
+		return a.patch(step)
+	case scenarios.Delete:
+		return a.delete(step)
+	case scenarios.CallRemote:
+		return a.callRemote(step)
+	}
+	if _, err := a.turn(step.String(), trace.Ref{}); err != nil {
+		return err
+	}
+	switch step.Verb {
+	case scenarios.Wait:
+		a.sleep(step.Duration)
+	case scenarios.Await:
+		return a.awaitMatch(step)
+	case scenarios.Consistently:
+		return a.holdMatch(step)
+	case scenarios.Restart:
+		r.restart(step.Operator.Name)
+	case scenarios.Upgrade:
+		return r.upgrade(step.Operator)
+	case scenarios.Uninstall:
+		r.stop(step.Operator.Name)
+	case scenarios.Workload:
+		namespace := step.Target.Namespace
+		if namespace == "" {
+			namespace = "default"
+		}
+		r.server.SetOutcome(step.Target.Kind, namespace, step.Target.Name, outcomes[step.Outcome])
+	case scenarios.Alongside:
+		r.startOutsider(step)
+	default:
+		return fmt.Errorf("unknown step %q", step.Verb)
+	}
+	return nil
+}
+
+var outcomes = map[scenarios.Outcome]controlplane.Outcome{
+	scenarios.Ready: controlplane.Ready, scenarios.Hold: controlplane.Hold, scenarios.Fail: controlplane.Fail,
+}
+
+// turn waits at the gate for one move of the actor.
+func (a *actor) turn(action string, object trace.Ref) (*trace.Step, error) {
+	step, _, err := a.run.pass(a.run.ctx, gate{step: trace.Step{Kind: trace.Act, Role: trace.User, Actor: a.name, Action: action, Object: object}})
+	a.run.disturb()
+	return step, err
+}
+
+func (a *actor) sleep(d time.Duration) {
+	until := time.Now().Add(d)
+	a.run.scheduler.Await(func(now time.Time) (bool, time.Time) { return !now.Before(until), until })
+}
+
+func (r *run) countActors(outsiders, actors int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outsiders += outsiders
+	r.actors += actors
+	r.scheduler.Poke()
+}
+
+func (r *run) startOutsider(step scenarios.Step) {
+	r.countActors(1, 1)
+	go func() {
+		defer r.countActors(-1, -1)
+		// Let the user reach the next step first, or the two would race for the seed's numbers.
+		time.Sleep(time.Nanosecond)
+		(&actor{run: r, name: step.Actor, outsider: true}).playSteps(step.Steps)
+	}()
+}
+
+func (a *actor) awaitOutsiders() {
+	r := a.run
+	r.scheduler.Await(func(time.Time) (bool, time.Time) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.actors == 0, time.Time{}
+	})
+}
+
+// verdict is a step's failure that trying again cannot mend.
+type verdict struct {
+	object trace.Ref
+	stuck  bool
+	text   string
+}
+
+func (v *verdict) Error() string { return v.text }
+
+func isVerdict(err error) bool {
+	var v *verdict
+	return errors.As(err, &v)
+}
+
+// fail records that a step did not do what it says, if err is not nil.
+func (a *actor) fail(step scenarios.Step, err error) {
+	if err == nil || a.run.ctx.Err() != nil {
+		return
+	}
+	failure := trace.Failure{Message: fmt.Sprintf("%s: %s: %v", step.Pos, step, err)}
+	if step.Pos.File == "" {
+		failure.Message = fmt.Sprintf("%s: %v", step, err)
+	}
+	var v *verdict
+	if errors.As(err, &v) {
+		failure.Object, failure.Stuck = v.object, v.stuck
+	}
+	if !step.Optional {
+		a.run.addFailure(failure)
+	}
+}
+
+func (r *run) addFailure(failure trace.Failure) {
+	r.recorder.Update(func(t *trace.Trace) {
+		failure.Step = t.Last()
+		t.Failures = append(t.Failures, failure)
+	})
+}

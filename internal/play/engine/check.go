@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconsim/reconsim/internal/cluster/apiserver"
+	"github.com/reconsim/reconsim/internal/operator/network"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// Check finds, without running anything, the operators and kinds that a scenario
+// names and that do not exist. With schemas, it also holds the objects of its
+// steps against their CRDs. With a nil subject, operators are taken on trust.
+func Check(subject *Subject, scenario *scenarios.Scenario, schemas bool) error {
+	c := checker{subject: subject, schemas: schemas, server: apiserver.New(apiserver.Options{Webhooks: noWebhooks{}})}
+	if subject != nil {
+		selected, err := selectOperators(subject, scenario)
+		if err != nil {
+			return err
+		}
+		c.known = map[string]bool{"": true}
+		for _, o := range selected {
+			c.known[o.spec.Name] = true
+		}
+	}
+	if err := load(context.Background(), context.Background(), c.server, scenario); err != nil {
+		return err
+	}
+	// A kind may be defined by a later step, or by an actor that runs alongside.
+	eachStep(scenario.Steps, c.define)
+	eachStep(scenario.Steps, c.step)
+	if explore := scenario.Explore; explore != nil {
+		c.step(scenarios.Step{Verb: scenarios.Apply, Objects: explore.Samples})
+		for _, version := range explore.Upgrades {
+			c.step(scenarios.Step{Verb: scenarios.Upgrade, Operator: version, Pos: version.Pos})
+		}
+	}
+	return errors.Join(c.problems...)
+}
+
+type noWebhooks struct{}
+
+func (noWebhooks) RoundTrip(*http.Request) (*http.Response, error) { return nil, network.ErrRefused }
+
+func eachStep(steps []scenarios.Step, visit func(scenarios.Step)) {
+	for _, step := range steps {
+		visit(step)
+		eachStep(step.Steps, visit)
+	}
+}
+
+type checker struct {
+	subject  *Subject
+	schemas  bool
+	server   *apiserver.Server
+	known    map[string]bool
+	problems []error
+}
+
+func (c *checker) report(pos scenarios.Position, err error) {
+	var placed *scenarios.Error
+	if err != nil && !errors.As(err, &placed) {
+		err = &scenarios.Error{Pos: pos, Cause: err.Error()}
+	}
+	if err != nil {
+		c.problems = append(c.problems, err)
+	}
+}
+
+func writes(step scenarios.Step) bool {
+	return (step.Verb == scenarios.Apply || step.Verb == scenarios.Install) && step.Refused == "" && !step.Optional
+}
+
+func (c *checker) define(step scenarios.Step) {
+	for _, o := range step.Objects {
+		if writes(step) && o.GetKind() == "CustomResourceDefinition" {
+			c.report(o.Pos, c.server.Install(context.Background(), o.Unstructured))
+		}
+	}
+}
+
+func (c *checker) step(step scenarios.Step) {
+	if step.Refused != "" {
+		return
+	}
+	ctx := context.Background()
+	for _, o := range step.Objects {
+		if c.schemas && writes(step) && o.GetName() != "" {
+			c.report(o.Pos, store(ctx, ctx, c.server, o, c.server.Install))
+		} else {
+			_, err := lookUp(c.server, o.GroupVersionKind())
+			c.report(o.Pos, err)
+		}
+	}
+	switch step.Verb {
+	case scenarios.Patch, scenarios.Delete, scenarios.Absent:
+		_, err := lookUp(c.server, schema.FromAPIVersionAndKind(step.Target.APIVersion, step.Target.Kind))
+		c.report(step.Pos, err)
+	case scenarios.Restart, scenarios.Upgrade, scenarios.Uninstall:
+		c.operator(step)
+	default:
+	}
+}
+
+func (c *checker) operator(step scenarios.Step) {
+	if c.subject == nil || step.Operator.Name == "" {
+		return
+	}
+	if _, err := findSpec(c.subject, step.Operator); err != nil {
+		c.report(step.Pos, err)
+	} else if step.Verb == scenarios.Upgrade {
+		c.known[step.Operator.Name] = true
+	} else if !c.known[step.Operator.Name] {
+		c.report(step.Pos, errors.New("operator "+step.Operator.Name+" does not run in this scenario"))
+	}
+}

@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/scheduler"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// origin travels with a request through the server, to its webhooks and changes.
+type origin struct {
+	step       *trace.Step
+	background bool
+	// keep marks objects that teardown leaves in place.
+	keep bool
+}
+
+type originKey struct{}
+
+func withOrigin(ctx context.Context, o origin) context.Context {
+	return context.WithValue(ctx, originKey{}, o)
+}
+
+func originOf(ctx context.Context) origin {
+	o, _ := ctx.Value(originKey{}).(origin)
+	return o
+}
+
+// gate is a place where a caller waits for its turn.
+type gate struct {
+	step       trace.Step
+	tie        uint64
+	background bool
+	exposure   scheduler.Exposure
+	stack      callsite.Stack
+	// brake is how long the caller waits before it can be chosen.
+	brake time.Duration
+	// process is the one that a crash here kills. It is nil for the user.
+	process *process.Process
+}
+
+// gateFor starts a gate for a call that a task makes. The task may be nil.
+func gateFor(task *process.Task, kind trace.Kind) gate {
+	g := gate{step: trace.Step{Kind: kind, Role: trace.Operator, Actor: "operator"}}
+	if task == nil || !task.Informer { // No line of an informer's is the operator's.
+		g.stack = callsite.Capture()
+	}
+	if task != nil {
+		g.step.Actor, g.background, g.process = task.Actor, task.Background, task.Process
+		if task.Step != nil {
+			g.step.Cause = task.Step.Index
+		}
+	}
+	return g
+}
+
+// life returns the context that ends when a gate's process does.
+func (r *run) life(p *process.Process) context.Context {
+	if p == nil {
+		return r.ctx
+	}
+	return p.Life()
+}
+
+// pass blocks until the scheduler releases the gate, and returns the recorded step
+// and the fault that strikes it. It serves the faults that are the same for every
+// kind of call: a slow call waits and comes to the gate again, and a crash before
+// the call ends it.
+func (r *run) pass(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
+	for {
+		step, strike, err := r.await(ctx, g)
+		switch {
+		case err != nil:
+			return nil, strike, err
+		case strike.Fault == scenarios.Slow:
+			if err := r.sleep(ctx, g.process, strike.For); err != nil {
+				return nil, strike, err
+			}
+		case strike.Fault == scenarios.Crash && strike.As == scenarios.Before:
+			r.crash(g.process)
+			return nil, strike, g.process.Refuse()
+		default:
+			return step, strike, nil
+		}
+	}
+}
+
+func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // A poll's last tick can come at its deadline, and be first.
+	}
+	if err := r.interrupted(ctx, g.process); err != nil {
+		return nil, scheduler.Strike{}, err
+	}
+	step := &g.step
+	if step.Call != nil {
+		call := *step.Call
+		step.Call = &call
+	}
+	released := make(chan scheduler.Strike, 1)
+	move := &scheduler.Move{
+		Actor: step.Actor, Action: step.Action, Tie: g.tie, Class: scheduler.Call, Background: g.background, Exposure: g.exposure,
+		Release: func(strike scheduler.Strike) {
+			r.struck(step, g.process, strike)
+			r.recorder.Add(step, g.stack)
+			released <- strike
+		},
+	}
+	if r.plan.Serial && g.process != nil && !g.process.Task().Informer {
+		r.scheduler.Pass(move)
+	} else {
+		r.scheduler.OfferAfter(move, g.brake)
+	}
+	select {
+	case strike := <-released:
+		return step, strike, nil
+	case <-ctx.Done():
+	case <-r.life(g.process).Done():
+	}
+	if !r.scheduler.Withdraw(move) {
+		return step, <-released, nil
+	}
+	outlastDeadline(ctx)
+	return nil, scheduler.Strike{}, r.interrupted(ctx, g.process)
+}
+
+// outlastDeadline lets the other timers of a caller's timeout go off before it hears of
+// it. An http.Client has two, and words its error by whether the second has.
+func outlastDeadline(ctx context.Context) {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		time.Sleep(time.Nanosecond)
+	}
+}
+
+// interrupted returns why a caller can go no further, or nil.
+func (r *run) interrupted(ctx context.Context, p *process.Process) error {
+	switch {
+	case p != nil && p.Dead():
+		return p.Refuse()
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		return r.ctx.Err()
+	}
+}
+
+// sleep waits on behalf of a caller. The odd nanoseconds keep it from ending at
+// the same instant as the caller's own timeout.
+func (r *run) sleep(ctx context.Context, p *process.Process, d time.Duration) error {
+	timer := time.NewTimer(d + 7*time.Nanosecond)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+		outlastDeadline(ctx)
+	case <-r.life(p).Done():
+	}
+	return r.interrupted(ctx, p)
+}
+
+// struck notes a fault: the run is not quiet while it lasts, and the process that
+// it hit has an excuse for exiting.
+func (r *run) struck(step *trace.Step, p *process.Process, strike scheduler.Strike) {
+	if strike.Fault == "" {
+		return
+	}
+	step.Fault = strike.String()
+	ends := time.Now().Add(strike.For)
+	if strike.As == scenarios.Timeout || strike.As == scenarios.TimeoutAfter {
+		ends = ends.Add(requestTimeout)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.activity.faults++
+	r.activity.disturb(ends)
+	r.activity.faultsEnd = latest(r.activity.faultsEnd, ends)
+	if replica := r.replicas[p]; replica != nil {
+		replica.faultEnds = ends
+	}
+}

@@ -1,0 +1,171 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconsim/reconsim/fakeremote"
+	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/operator/network"
+	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/play/scheduler"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// remote is one backend of a run.
+type remote struct {
+	host    string
+	handler http.Handler
+	held    []string
+}
+
+type inventory interface{ Inventory() []string }
+
+func (r *run) makeRemotes(setUp *trace.Step) error {
+	r.remotes = map[string]*remote{}
+	add := func(hosts []string, handler http.Handler) {
+		backend := &remote{host: hosts[0], handler: handler}
+		r.backends = append(r.backends, backend)
+		for _, host := range hosts {
+			r.remotes[strings.ToLower(host)] = backend
+		}
+		r.takeInventory(backend, setUp)
+	}
+	for _, declared := range r.subject.Remotes {
+		add(declared.Hosts, declared.New())
+	}
+	for _, declared := range r.scenario.Remotes {
+		backend, err := fakeremote.New(declared.API)
+		if err != nil {
+			return &scenarios.Error{Pos: declared.Pos, Cause: err.Error()}
+		}
+		add(declared.Hosts, backend)
+	}
+	return nil
+}
+
+// internet is everything that the default transport can reach during a run.
+type internet struct{ run *run }
+
+func (internet) Dialing() {
+	if task := process.Current(); task != nil {
+		if task.Process.Dead() {
+			_ = task.Process.Refuse() // The call will be refused; only here can its caller be stopped.
+		}
+		stack := callsite.Capture()
+		task.Dialer.Store(&stack)
+	}
+}
+
+func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
+	r, task := n.run, process.Current()
+	if req.URL.Hostname() == network.APIHost {
+		return r.request(req, task)
+	}
+	body, err := readBody(req)
+	if err != nil {
+		return nil, err
+	}
+	g := gateFor(task, trace.Remote)
+	g.step.Action, g.step.Call = remoteCall(req, body)
+	g.tie = objects.Mix(objects.Hash(g.step.Call.URL), objects.Hash(body))
+	if task != nil {
+		if dialer := task.Dialer.Swap(nil); dialer != nil {
+			g.stack = *dialer
+		}
+		g.exposure = scheduler.Exposure{Faults: remoteFaults, Weight: writeWeight}
+		if req.Method == http.MethodGet {
+			g.exposure.Weight = readWeight
+		}
+	}
+	return r.exchange(req, g, func(step *trace.Step) (reply, error) { return r.serveRemote(req, step) })
+}
+
+var graphQLField = regexp.MustCompile(`\{(?:\s|\\[nt])*(\w+) ?\(`)
+
+func isGraphQL(req *http.Request) bool { return strings.HasSuffix(req.URL.Path, "graphql") }
+
+// remoteCall names a request. Every GraphQL request has the same path, so it is
+// also named after the innermost field that takes arguments.
+func remoteCall(req *http.Request, body []byte) (string, *trace.Call) {
+	action := req.Method + " " + req.URL.Host + req.URL.Path
+	if isGraphQL(req) {
+		if fields := graphQLField.FindAllSubmatch(body, -1); fields != nil {
+			action += " " + string(fields[len(fields)-1][1])
+		}
+	}
+	return action, &trace.Call{Verb: req.Method, URL: req.URL.Redacted(), Request: body, ContentType: req.Header.Get("Content-Type")}
+}
+
+func (r *run) serveRemote(req *http.Request, step *trace.Step) (answer reply, err error) {
+	backend := cmp.Or(r.remotes[strings.ToLower(req.URL.Host)], r.remotes[strings.ToLower(req.URL.Hostname())])
+	if backend == nil {
+		return reply{}, fmt.Errorf("%w: no remote of the harness or the scenario has the host %s", network.ErrRefused, req.URL.Host)
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			if abort, ok := p.(error); !ok || !errors.Is(abort, http.ErrAbortHandler) {
+				r.giveUp(fmt.Sprintf("the fake of %s panicked at %s: %v", backend.host, callsite.Innermost(callsite.Capture().Frames()), p))
+			}
+			err = network.ErrReset
+		}
+		r.takeInventory(backend, step)
+	}()
+	received := forward(req.Context(), req, step.Call.Request)
+	received.RequestURI, received.Host = req.URL.RequestURI(), cmp.Or(req.Host, req.URL.Host)
+	w := httptest.NewRecorder()
+	backend.handler.ServeHTTP(w, received)
+	answer = reply{code: w.Code, header: w.Header(), body: w.Body.Bytes()}
+	if answer.code >= http.StatusBadRequest || (isGraphQL(req) && bytes.Contains(answer.body, []byte(`"errors":[{`))) {
+		answer.problem = cmp.Or(objects.Shorten(string(bytes.TrimSpace(answer.body)), 200), http.StatusText(answer.code))
+	}
+	return answer, nil
+}
+
+// takeInventory credits a step with what a backend has gained and lost.
+func (r *run) takeInventory(backend *remote, step *trace.Step) {
+	source, ok := backend.handler.(inventory)
+	if !ok {
+		return
+	}
+	now := slices.Clone(source.Inventory())
+	slices.Sort(now)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before := backend.held
+	if slices.Equal(before, now) {
+		return
+	}
+	backend.held = now
+	r.activity.change(time.Now())
+	host := objects.Hash(backend.host) // Names hold IDs, so a state has only the number.
+	r.ledger.enter(objects.Mix(host, uint64(len(now))) - objects.Mix(host, uint64(len(before))))
+	for len(before) > 0 || len(now) > 0 {
+		switch {
+		case len(now) == 0 || (len(before) > 0 && before[0] < now[0]):
+			step.Removed, before = append(step.Removed, backend.host+": "+before[0]), before[1:]
+		case len(before) == 0 || now[0] < before[0]:
+			step.Made, now = append(step.Made, backend.host+": "+now[0]), now[1:]
+		default:
+			before, now = before[1:], now[1:]
+		}
+	}
+}
+
+// takeInventories catches what backends did in their own time, such as finishing
+// a deletion. It is not the work of any call, so the latest step gets the credit.
+func (r *run) takeInventories() {
+	for _, backend := range r.backends {
+		r.takeInventory(backend, r.recorder.Latest())
+	}
+}

@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/reconsim/reconsim/internal/cluster/apiserver"
+	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/scheduler"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// stream is the body of a watch. Each event reaches it by a move of its own.
+type stream struct {
+	run     *run
+	watch   Watch
+	opened  *trace.Step
+	process *process.Process
+	// heldUntil is the end of a slow fault. Only the scheduler's goroutine uses it.
+	heldUntil time.Time
+	unhook    [2]func() bool
+
+	mu     sync.Mutex
+	news   sync.Cond
+	unread bytes.Buffer
+	err    error // what a reader gets after the unread bytes
+	move   *scheduler.Move
+}
+
+// openStream starts a watch's body. The opening state comes with the request, as
+// a list would.
+func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
+	s := &stream{run: r, watch: w, opened: opened, process: p}
+	s.news.L = &s.mu
+	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {
+		s.pop(event, opened)
+	}
+	w.OnReady(s.stir)
+	s.stir()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, c := range []context.Context{ctx, r.life(p)} {
+		s.unhook[i] = context.AfterFunc(c, func() { s.finish(c.Err()) })
+	}
+	return s
+}
+
+// stir has the stream looked at once the run is idle.
+func (s *stream) stir() {
+	s.run.mu.Lock()
+	s.run.streams = append(s.run.streams, s)
+	s.run.mu.Unlock()
+	s.run.scheduler.Poke()
+}
+
+func (r *run) offerDeliveries() {
+	r.mu.Lock()
+	streams := r.streams
+	r.streams = nil
+	r.mu.Unlock()
+	for _, s := range streams {
+		s.offer()
+	}
+}
+
+// offer puts the next event, or the end of the watch, at the gate.
+func (s *stream) offer() {
+	event, ok := s.watch.Peek()
+	ended := !ok && s.watch.Ended()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.move != nil || s.err != nil || (!ok && !ended) {
+		return
+	}
+	step := &trace.Step{Kind: trace.Delivery, Role: s.opened.Role, Actor: s.opened.Actor, Action: "end the watch"}
+	s.move = &scheduler.Move{Actor: step.Actor, Tie: uint64(s.opened.Index), Class: scheduler.Delivery}
+	due := s.heldUntil
+	if ok {
+		step.Action = "deliver " + string(event.Type)
+		if event.Object != nil && event.Type != watch.Error && event.Type != watch.Bookmark {
+			step.Object = trace.RefOf(event.Object)
+			step.Action += " " + label(step.Object, "")
+		}
+		written := s.run.written(event.Revision)
+		step.Cause, due, s.move.Background = written.step, latest(due, written.deliverable), written.noted
+		if s.process != nil {
+			s.move.Exposure = scheduler.Exposure{Faults: deliveryFaults, Weight: deliveryWeight}
+			if event.Type == watch.Deleted {
+				s.move.Exposure.Weight = writeWeight // No later event makes up for its loss.
+			}
+		}
+	}
+	s.move.Action = step.Action
+	s.move.Release = func(strike scheduler.Strike) {
+		s.run.struck(step, s.process, strike)
+		s.run.recorder.Add(step, nil)
+		s.deliver(step, strike)
+	}
+	s.run.scheduler.OfferAfter(s.move, time.Until(due))
+}
+
+func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
+	s.mu.Lock()
+	s.move = nil
+	s.mu.Unlock()
+	event, ok := s.watch.Peek()
+	switch {
+	case strike.Fault == scenarios.Crash:
+		s.run.crash(s.process)
+	case strike.Fault == scenarios.Slow:
+		s.heldUntil = time.Now().Add(strike.For)
+	case strike.Fault == scenarios.WatchBreak || !ok:
+		var last []byte
+		if strike.As == scenarios.Expired {
+			last = s.watch.Expire()
+		}
+		s.run.expectRewatch()
+		s.write(last, io.EOF)
+	default:
+		s.pop(event, step)
+	}
+	s.stir()
+}
+
+func (s *stream) pop(event apiserver.Event, step *trace.Step) {
+	if event.Object != nil && event.Type != watch.Bookmark {
+		s.run.recorder.Saw(step, event.Object.GetUID(), event.Object.GetFinalizers())
+	}
+	s.write(s.watch.Pop(), nil)
+}
+
+func (s *stream) write(frame []byte, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err == nil {
+		s.unread.Write(frame)
+		s.err = err
+	}
+	s.news.Broadcast()
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.unread.Len() == 0 && s.err == nil {
+		s.news.Wait()
+	}
+	if s.unread.Len() == 0 {
+		return 0, s.err
+	}
+	return s.unread.Read(p)
+}
+
+func (s *stream) Close() error {
+	s.finish(io.ErrClosedPipe)
+	return nil
+}
+
+func (s *stream) finish(err error) {
+	s.write(nil, err)
+	s.watch.Stop()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.move != nil {
+		s.run.scheduler.Withdraw(s.move)
+	}
+	for _, unhook := range s.unhook {
+		unhook()
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

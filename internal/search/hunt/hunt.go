@@ -1,0 +1,214 @@
+// Package hunt runs as many seeds as fit in a given time, goes on after a failure,
+// and groups the failures by cause. It also joins the results of hunts that shared
+// their seeds among machines, and writes results for people and for CI systems.
+package hunt
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// A worker that moves to another scenario must play its baselines again, so it stays
+// for a stretch: this long, or less if each scenario would get fewer than minTurns.
+const (
+	maxStretch = 2 * time.Second
+	minTurns   = 4
+)
+
+// Task is a scenario and the executors that can run it. Worker i of the hunt uses
+// executor i, so all tasks must have the same number.
+type Task struct {
+	Scenario  *scenarios.Scenario
+	Executors []search.Executor
+}
+
+// Options says how far a hunt goes. At least one of For and Runs must be set.
+type Options struct {
+	// For is the time after which no seed is started.
+	For time.Duration
+	// Seed is the first of each scenario, at least 1. Runs bounds the number of its
+	// seeds in all shards together.
+	Seed  int64
+	Runs  int
+	Shard Shard
+	// Shrink is the time allowed for shrinking each finding. None goes on for longer
+	// than this after For.
+	Shrink time.Duration
+	// Serial starts with one reconcile at a time.
+	Serial bool
+	Store  Store
+	// Repeat returns the command that runs a seed again.
+	Repeat func(scenario *scenarios.Scenario, seed int64, serial bool) string
+	// Found is told of each new cause, once it is on disk. It must not call the hunt.
+	Found func(scenario string, f Finding)
+}
+
+// Hunt is a search in progress.
+type Hunt struct {
+	options  Options
+	workers  int
+	stretch  time.Duration
+	deadline time.Time
+
+	// mu guards the quarries and what they hold.
+	mu       sync.Mutex
+	quarries []*quarry
+}
+
+// New returns a hunt that has not started.
+func New(tasks []Task, options Options) *Hunt {
+	h := &Hunt{options: options, stretch: maxStretch}
+	named := map[string]int{}
+	for _, task := range tasks {
+		h.quarries, h.workers = append(h.quarries, newQuarry(task, &h.options, named[task.Scenario.Name])), len(task.Executors)
+		named[task.Scenario.Name]++
+	}
+	if options.For > 0 && len(tasks) > 0 {
+		h.stretch = min(maxStretch, options.For/time.Duration(minTurns*len(tasks))*time.Duration(h.workers))
+	}
+	return h
+}
+
+// Unfinished returns the results of a hunt that is interrupted before its first run.
+func Unfinished(tasks []Task, options Options) []*Result {
+	var results []*Result
+	for _, q := range New(tasks, options).quarries {
+		results = append(results, q.finish(true))
+	}
+	return results
+}
+
+// Run hunts until the time or the seeds are used up or ctx ends, and returns a
+// result for each task. They hold even if there is an error, which is a mistake in
+// a scenario or a file that could not be written.
+func (h *Hunt) Run(ctx context.Context) ([]*Result, error) {
+	if h.options.For > 0 {
+		h.deadline = time.Now().Add(h.options.For)
+	}
+	var all sync.WaitGroup
+	for worker := range h.workers {
+		all.Go(func() { h.work(ctx, worker) })
+	}
+	all.Wait()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var results []*Result
+	var err error
+	for _, q := range h.quarries {
+		results, err = append(results, q.finish(ctx.Err() != nil && !h.late())), errors.Join(err, q.invalid, q.unsaved)
+	}
+	return results, err
+}
+
+func (h *Hunt) late() bool { return !h.deadline.IsZero() && !time.Now().Before(h.deadline) }
+
+func (h *Hunt) work(ctx context.Context, worker int) {
+	var q *quarry
+	for ctx.Err() == nil {
+		if q = h.claim(q); q == nil {
+			return
+		}
+		start := time.Now()
+		for more := true; more; {
+			more = h.step(ctx, q, q.Executors[worker]) && ctx.Err() == nil && time.Since(start) < h.stretch
+		}
+		h.mu.Lock()
+		q.spent += time.Since(start) - h.stretch
+		h.mu.Unlock()
+	}
+}
+
+// claim returns the scenario with work left that has had the least time, and books a
+// stretch on it. Work that is not ready yet falls to the worker that it waits for.
+func (h *Hunt) claim(current *quarry) *quarry {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var best *quarry
+	late := h.late()
+	for _, q := range h.quarries {
+		if (late || !q.hasSeeds()) && q.ripe() < 0 {
+			continue
+		}
+		if best == nil || q.spent < best.spent || (q.spent == best.spent && q == current) {
+			best = q
+		}
+	}
+	if best != nil {
+		best.spent += h.stretch
+	}
+	return best
+}
+
+// step shrinks a finding or runs a seed, and reports whether there was one.
+func (h *Hunt) step(ctx context.Context, q *quarry, executor search.Executor) bool {
+	h.mu.Lock()
+	if l := q.takeLead(); l != nil {
+		h.mu.Unlock()
+		found := l.investigate(ctx, executor, q.Scenario, h.shrinkBudget())
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		q.solve(l, found)
+		return true
+	}
+	if h.late() || !q.hasSeeds() {
+		h.mu.Unlock()
+		return false
+	}
+	job := q.issue()
+	h.mu.Unlock()
+	outcome := executor.Run(ctx, q.Scenario, job)
+	if outcome.Locked && !job.Serial {
+		h.mu.Lock()
+		q.goSerial(outcome.NoVerdict)
+		h.mu.Unlock()
+		job.Serial = true
+		outcome = executor.Run(ctx, q.Scenario, job)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if outcome.NoVerdict != "" && !outcome.Failed() && ctx.Err() != nil {
+		q.skip(job.Seed)
+	} else {
+		q.record(job, outcome)
+	}
+	return true
+}
+
+func (h *Hunt) shrinkBudget() time.Duration {
+	if h.late() {
+		return h.options.Shrink - time.Since(h.deadline)
+	}
+	return h.options.Shrink
+}
+
+// Status is how far a hunt has come, over all its scenarios.
+type Status struct {
+	Runs, Findings, Unjudged int
+	States                   uint64
+}
+
+// Status may be called while the hunt runs.
+func (h *Hunt) Status() Status {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var s Status
+	for _, q := range h.quarries {
+		s.Runs, s.Findings, s.Unjudged = s.Runs+q.result.Runs, s.Findings+len(q.result.Findings), s.Unjudged+q.result.Unjudged
+		s.States += q.states()
+	}
+	return s
+}
+
+// seeded returns a hunt's job for a seed. It asks for no trace, so that a run that
+// fails costs little more than one that passes.
+func seeded(scenario *scenarios.Scenario, seed int64, serial bool) runner.Job {
+	job := runner.Seeded(scenario, seed, serial)
+	job.Brief, job.States = true, true
+	return job
+}

@@ -1,0 +1,106 @@
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// lead is a finding that is yet to be shrunk, and its run with the lowest seed.
+type lead struct {
+	finding *Finding
+	job     runner.Job
+	outcome runner.Outcome
+}
+
+// subject returns the violation that a failed run is filed under: its root cause,
+// unless it shows the one that the scenario expects. search.Investigate follows the
+// same one, so each finding has a replay file of its own.
+func subject(scenario *scenarios.Scenario, o runner.Outcome) (v trace.Violation, expected bool) {
+	if v, expected = search.Expected(scenario, o.Broken()); !expected {
+		v = o.Broken()[0]
+	}
+	return v, expected
+}
+
+// sight files a failed run under its cause. A new cause is saved at once, since
+// shrinking takes seconds that the process may not have.
+func (q *quarry) sight(job runner.Job, o runner.Outcome, count int) {
+	v, expected := subject(q.Scenario, o)
+	known := len(q.result.Findings)
+	f := q.result.addFinding(Finding{
+		Property: v.Property, Cause: v.Cause, Expected: expected, Count: count,
+		Sighting: Sighting{
+			Seed: job.Seed, Message: v.Message, Violations: search.Breaches(q.Scenario, o.Broken()),
+			Repeat: q.options.Repeat(q.Scenario, job.Seed, job.Serial),
+		},
+	})
+	if len(q.result.Findings) == known {
+		if at := slices.IndexFunc(q.leads, func(l *lead) bool { return l.finding == f }); at >= 0 && f.Seed == job.Seed {
+			q.leads[at].job, q.leads[at].outcome = job, o
+		}
+		return
+	}
+	if q.options.Store.Wants(expected) {
+		q.leads = append(q.leads, &lead{f, job, o})
+		q.save(f, search.Investigate(context.Background(), played(o), q.Scenario, job, o, 0))
+	}
+	q.options.Found(q.Scenario.Name, *f)
+}
+
+// played is an executor that runs nothing, and gives the outcome that a job has had.
+type played runner.Outcome
+
+func (p played) Run(context.Context, *scenarios.Scenario, runner.Job) runner.Outcome {
+	return runner.Outcome(p)
+}
+
+func (q *quarry) save(f *Finding, found *search.Finding) {
+	files, err := q.options.Store.Save(found)
+	f.Files, q.unsaved = cmp.Or(files, f.Files), cmp.Or(q.unsaved, err)
+}
+
+// ripe returns the position of a lead for which no lower seed is still running, or
+// -1. Waiting for those makes the saved file independent of the number of workers.
+func (q *quarry) ripe() int {
+	return slices.IndexFunc(q.leads, func(l *lead) bool { return len(q.running) == 0 || slices.Min(q.running) > l.job.Seed })
+}
+
+func (q *quarry) takeLead() *lead {
+	at := q.ripe()
+	if at < 0 {
+		return nil
+	}
+	l := q.leads[at]
+	q.leads = slices.Delete(q.leads, at, at+1)
+	return l
+}
+
+func (l *lead) investigate(ctx context.Context, executor search.Executor, scenario *scenarios.Scenario, budget time.Duration) *search.Finding {
+	// Investigate compares a further run with this one, which so far has no trace.
+	job, failure := l.job, l.outcome
+	job.Brief, job.States = false, false
+	if again := executor.Run(ctx, scenario, job); again.Failed() {
+		first, _ := subject(scenario, failure)
+		if second, _ := subject(scenario, again); search.Same(first, second) {
+			failure = again
+		}
+	}
+	return search.Investigate(ctx, executor, scenario, job, failure, budget)
+}
+
+// solve replaces a finding's files by those of its shrunk run.
+func (q *quarry) solve(l *lead, found *search.Finding) {
+	var story strings.Builder
+	explain.Finding(&story, found)
+	l.finding.story = story.String()
+	q.save(l.finding, found)
+}

@@ -1,0 +1,90 @@
+package hunt
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/scenarios"
+)
+
+// awkward has what XML, workflow commands and terminals each treat as their own.
+const awkward = "</failure>]]> & \"50%\"\r\n::error::a,b\x1b[2J\x00"
+
+func awkwardResults(t *testing.T, file string) []*Result {
+	t.Helper()
+	one := func(s *scenarios.Scenario, o runner.Outcome) *Result {
+		rig := newRig(Options{Runs: 2}, func(runner.Job) runner.Outcome { return o })
+		rig.scenarios[0] = s
+		return rig.run(t)[0]
+	}
+	return []*Result{
+		one(&scenarios.Scenario{Name: "a:<b>,c", Pos: scenarios.Position{File: file, Line: 3}}, broken("settles", awkward)),
+		one(&scenarios.Scenario{Name: "stalls"}, runner.Outcome{NoVerdict: awkward}),
+		one(&scenarios.Scenario{Name: "unmet", Expect: &scenarios.Expectation{Violation: "terminates"}}, runner.Outcome{}),
+		one(&scenarios.Scenario{Name: "passes"}, runner.Outcome{}),
+	}
+}
+
+func TestJUnitKeepsTextAsText(t *testing.T) {
+	g := NewWithT(t)
+	var text strings.Builder
+	g.Expect(WriteJUnit(&text, awkwardResults(t, "a.yaml"))).To(Succeed())
+	var read junitReport
+	g.Expect(xml.Unmarshal([]byte(text.String()), &read)).To(Succeed())
+	g.Expect([]junitCounts{read.junitCounts, read.Suite.junitCounts}).To(HaveEach(junitCounts{Tests: 4, Failures: 2, Errors: 1}))
+	legal := strings.NewReplacer("\x1b", "\uFFFD", "\x00", "\uFFFD").Replace(awkward)
+	g.Expect(read.Suite.Cases).To(HaveExactElements(
+		And(HaveField("Name", "a:<b>,c"), HaveField("Failure.Message", "because of "+legal), HaveField("Failure.Text", ContainSubstring("Repeat:"))),
+		HaveField("Error.Message", legal),
+		HaveField("Failure.Message", ContainSubstring("expects a violation of terminates")),
+		And(HaveField("Failure", BeNil()), HaveField("Error", BeNil())),
+	))
+}
+
+func TestAnnotationsAreEscapedAndPointAtTheScenario(t *testing.T) {
+	g, workspace := NewWithT(t), t.TempDir()
+	g.Expect(os.Mkdir(filepath.Join(workspace, "sub"), 0o700)).To(Succeed())
+	t.Chdir(filepath.Join(workspace, "sub"))
+	g.Expect(os.WriteFile("a,b.yaml", nil, 0o600)).To(Succeed())
+	var text strings.Builder
+	Annotate(&text, awkwardResults(t, "a,b.yaml"), workspace)
+	g.Expect(strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")).To(HaveExactElements(
+		HavePrefix(`::error file=sub/a%2Cb.yaml,line=3,title=a%3A<b>%2Cc%3A settles::because of </failure>]]> & "50%25"%0D%0A::error::a,b`),
+		HavePrefix("::error title=stalls%3A no verdict::no verdict in 3 runs"),
+		HavePrefix("::error title=unmet%3A not found::"),
+	))
+}
+
+func TestTextHasNoControlCharactersOrWorkflowCommands(t *testing.T) {
+	NewWithT(t).Expect(textOf(awkwardResults(t, "a.yaml"))).To(And(
+		ContainSubstring("::error::a,b"), Not(MatchRegexp(`[\x00\x1b\r]`)), Not(MatchRegexp(`(?m)^\s*::`)),
+	))
+}
+
+func TestProgress(t *testing.T) {
+	follow := func(width func() int, lasting time.Duration) string {
+		var text strings.Builder
+		synctest.Test(t, func(*testing.T) {
+			p := NewProgress(&text)
+			p.width = width
+			stop := p.Follow(func() Status { return Status{Runs: 600, States: 42, Findings: 1} })
+			p.Found("a", Finding{Property: "settles", Sighting: Sighting{Seed: 3, Files: Files{Replay: "a.yaml"}}})
+			time.Sleep(lasting)
+			stop()
+		})
+		return text.String()
+	}
+	g, found := NewWithT(t), "found in a at seed 3: settles; saved as a.yaml\n"
+	g.Expect(follow(nil, 12*time.Second)).To(Equal(found +
+		"10s: 600 runs (60/s), about 42 states, 1 finding\n12s: 600 runs (50/s), about 42 states, 1 finding\n"))
+	g.Expect(follow(func() int { return 20 }, 300*time.Millisecond)).To(Equal(eraseLine + found +
+		eraseLine + "0s: 600 runs (24..." + eraseLine + "0s: 600 runs (2000/s), about 42 states, 1 finding\n"))
+}

@@ -1,0 +1,104 @@
+package hunt
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/output/explain"
+)
+
+const (
+	redrawEvery = 250 * time.Millisecond
+	printEvery  = 10 * time.Second
+	eraseLine   = "\r\x1b[K"
+)
+
+// Progress tells a person how a hunt is going: on a terminal in one line that it
+// redraws, and elsewhere in a line now and then.
+type Progress struct {
+	mu sync.Mutex
+	w  io.Writer
+	// width returns that of the terminal. It is nil for any other writer.
+	width func() int
+}
+
+// NewProgress returns a Progress that writes to w.
+func NewProgress(w io.Writer) *Progress {
+	p := &Progress{w: w}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		p.width = func() int {
+			width, _, _ := term.GetSize(int(file.Fd())) // It is 0 if unknown.
+			return width
+		}
+	}
+	return p
+}
+
+// Follow shows the status until stop is called, and then once more.
+func (p *Progress) Follow(status func() Status) (stop func()) {
+	start, period := time.Now(), printEvery
+	if p.width != nil {
+		period = redrawEvery
+	}
+	done := make(chan struct{})
+	var following sync.WaitGroup
+	following.Go(func() {
+		for ticks := time.Tick(period); ; {
+			select {
+			case <-ticks:
+				p.show(status().line(time.Since(start)), false)
+			case <-done:
+				p.show(status().line(time.Since(start)), true)
+				return
+			}
+		}
+	})
+	return func() {
+		close(done)
+		following.Wait()
+	}
+}
+
+// Found announces a new finding.
+func (p *Progress) Found(scenario string, f Finding) {
+	line := fmt.Sprintf("found in %s at seed %d: %s", scenario, f.Seed, f.Property)
+	if f.Expected {
+		line += ", as expected"
+	}
+	if f.Replay != "" {
+		line += "; saved as " + f.Replay
+	}
+	p.show(explain.Plain(line), true)
+}
+
+// show writes a line. On a terminal the next one replaces it, unless it is to last.
+func (p *Progress) show(line string, last bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.width == nil:
+		fmt.Fprintln(p.w, line)
+	case last:
+		fmt.Fprintln(p.w, eraseLine+line)
+	default:
+		if width := p.width(); width > len("...")+1 {
+			line = objects.Shorten(line, width-1) // A line that wraps cannot be erased.
+		}
+		fmt.Fprint(p.w, eraseLine+line)
+	}
+}
+
+func (s Status) line(elapsed time.Duration) string {
+	line := fmt.Sprintf("%s: %s (%.0f/s), about %d states, %s", elapsed.Round(time.Second), explain.Count(s.Runs, "run"),
+		float64(s.Runs)/max(elapsed, time.Millisecond).Seconds(), s.States, explain.Count(s.Findings, "finding"))
+	if s.Unjudged > 0 {
+		line += fmt.Sprintf(", %d with no verdict", s.Unjudged)
+	}
+	return line
+}

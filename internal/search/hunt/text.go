@@ -1,0 +1,156 @@
+package hunt
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/search"
+)
+
+// Trouble is how a result falls short of what its scenario expects.
+type Trouble int
+
+// The troubles. A shard that is missing leaves even an expected finding in doubt,
+// since a merge is there to say that the whole hunt ran.
+const (
+	None Trouble = iota
+	Unexpected
+	NoVerdict
+)
+
+// Trouble decides the exit status.
+func (r *Result) Trouble() Trouble {
+	switch {
+	case r.Verdict == search.Inconclusive || (r.AsExpected && len(r.Missing) > 0):
+		return NoVerdict
+	case r.AsExpected:
+		return None
+	default:
+		return Unexpected
+	}
+}
+
+// WriteText writes results for people.
+func WriteText(w io.Writer, results []*Result) error {
+	var text strings.Builder
+	for _, r := range results {
+		fmt.Fprintf(&text, "%s  %s  %s\n", r.heading(), explain.Plain(r.Scenario), r.totals())
+		for _, line := range r.notes() {
+			fmt.Fprintf(&text, "  %s\n", line)
+		}
+		for i, f := range r.Findings {
+			label := ""
+			if f.Expected {
+				label = ", as the scenario expects"
+			}
+			fmt.Fprintf(&text, "\n  Finding %d%s: %s\n%s", i+1, label, r.frequency(f), f.explanation())
+		}
+		if len(r.Findings) > 0 {
+			text.WriteString("\n")
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (r *Result) heading() string {
+	switch trouble := r.Trouble(); {
+	case trouble == NoVerdict:
+		return "NO VERDICT"
+	case trouble == Unexpected:
+		return "FAIL"
+	case r.Verdict == search.Fail:
+		return "FOUND"
+	default:
+		return "PASS"
+	}
+}
+
+func (r *Result) totals() string {
+	text := fmt.Sprintf("%s, about %d states", explain.Count(r.Runs, "run"), r.States)
+	if len(r.Findings) > 0 {
+		text += ", " + explain.Count(len(r.Findings), "finding")
+	}
+	switch {
+	case len(r.Seeds) > 1:
+		return text + fmt.Sprintf(", in %d shards", len(r.Seeds))
+	case r.Plan.Shards > 1:
+		return text + ", in shard " + r.Shard.String()
+	default:
+		return text
+	}
+}
+
+// unmet says that the scenario's expectation was not met, or is empty.
+func (r *Result) unmet() string {
+	if r.Plan.Expect == "" || r.Trouble() != Unexpected {
+		return ""
+	}
+	return fmt.Sprintf("the scenario expects a violation of %s, which none of %s showed", explain.Plain(r.Plan.Expect), explain.Count(r.Runs, "run"))
+}
+
+// doubts lists what was not judged, whatever the verdict.
+func (r *Result) doubts() []string {
+	var lines []string
+	if len(r.Missing) > 0 {
+		lines = append(lines, r.missing())
+	}
+	others := r.Unjudged
+	for _, reason := range r.Reasons {
+		lines = append(lines, fmt.Sprintf("no verdict in %s, lowest seed %d: %s", explain.Count(reason.Count, "run"), reason.Seed, indent(reason.Reason)))
+		others -= reason.Count
+	}
+	if others > 0 {
+		lines = append(lines, fmt.Sprintf("no verdict in %s for other reasons", explain.Count(others, "more run")))
+	}
+	if r.Interrupted {
+		lines = append(lines, "the hunt was interrupted")
+	}
+	if len(lines) == 0 && r.Reason != "" {
+		lines = append(lines, explain.Plain(r.Reason))
+	}
+	return lines
+}
+
+func (r *Result) notes() []string {
+	lines := r.doubts()
+	if unmet := r.unmet(); unmet != "" {
+		lines = append(lines, unmet)
+	}
+	if r.Ungrouped > 0 {
+		lines = append(lines, fmt.Sprintf("%s failed with other causes than the %d that are kept", explain.Count(r.Ungrouped, "more run"), len(r.Findings)))
+	}
+	for _, w := range r.Waived {
+		lines = append(lines, explain.Plain(fmt.Sprintf("waived in %s: %s, because %s", explain.Count(w.Runs, "run"), w.Property, w.Reason)))
+	}
+	if r.Serial != "" {
+		lines = append(lines, "ran one reconcile at a time: "+indent(r.Serial))
+	}
+	return lines
+}
+
+// explanation is what broke, how, and where to see it again.
+func (f *Finding) explanation() string {
+	text := f.story + "\n"
+	if f.story == "" {
+		text = "  " + explain.Plain(f.Property+": "+f.Message) + "\n"
+	}
+	for _, line := range [][2]string{{"Repeat:", f.Repeat}, {"Saved:", f.Replay}, {"Report:", f.Report}} {
+		if line[1] != "" {
+			text += fmt.Sprintf("  %-8s %s\n", line[0], explain.Plain(line[1]))
+		}
+	}
+	return text
+}
+
+// indent keeps the lines of a diagnosis. The bar keeps a CI runner from taking one
+// for a command.
+func indent(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i, line := range lines {
+		lines[i] = explain.Plain(line)
+	}
+	return strings.Join(lines, "\n    | ")
+}
