@@ -20,6 +20,8 @@ type Scenario struct {
 	// Pos is where the scenario starts.
 	Pos Position
 
+	// Programs are operators of the scenario's own, beside those of a harness.
+	Programs []Program `json:",omitempty"`
 	// Operators is empty when the scenario takes the first version of each name.
 	Operators []Operator
 	Install   []Object
@@ -80,11 +82,14 @@ func (o Operator) String() string {
 	return o.Name + "@" + o.Version
 }
 
-// Remote is a JSON API declared in the scenario.
+// Remote is a backend declared in the scenario: a JSON API, or a fake that ships
+// with reconsim.
 type Remote struct {
 	Hosts []string
-	API   fakeremote.API
-	Pos   Position
+	// Fake, when set, names the fake that takes the place of API.
+	Fake string `json:",omitempty"`
+	API  fakeremote.API
+	Pos  Position
 }
 
 // Explore generates lifecycles from sample objects.
