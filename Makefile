@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 SOAK := go test -count=1 -timeout 0 ./internal/checks/soak
 
-.PHONY: test build lint vet tools determinism race fuzz soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
+.PHONY: test build lint vet compat tools determinism race fuzz soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
 
 test:
 	go test -vet=off ./...
@@ -23,6 +23,11 @@ lint:
 
 vet:
 	go vet -tags realcluster,manual ./...
+
+# The exported API, against that of the release.
+RELEASED ?= e81a57a
+compat:
+	.ci/compat $(RELEASED)
 
 tools:
 	micromamba create -y -q -p $(patsubst %/bin,%,$(KUBEBUILDER_ASSETS)) -c conda-forge \
