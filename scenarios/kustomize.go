@@ -11,6 +11,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
@@ -32,8 +33,12 @@ func kustomizationIn(folder place) string {
 // since several files may have had a part in each.
 func (r *reader) kustomize(n *yaml.Node, folder place) []Object {
 	before := r.count
-	files := localFiles{filesys.MakeFsOnDisk(), r.loader}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, folder.key())
+	files := localFiles{filesys.MakeFsOnDisk(), r.loader, &muffler{}}
+	defer files.warnings.stop()
+	options := krusty.MakeDefaultOptions()
+	// Old projects list files of other folders, as kustomize once allowed.
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	built, err := krusty.MakeKustomizer(options).Run(files, folder.key())
 	if r.count > before {
 		return nil
 	}
@@ -61,13 +66,13 @@ func (r *reader) kustomize(n *yaml.Node, folder place) []Object {
 
 // addOnGroups belong to cluster add-ons that kubebuilder's config/default
 // expects. Simulated webhooks need no certificate, and nothing scrapes metrics.
-var addOnGroups = []string{"cert-manager.io", "monitoring.coreos.com"}
+var addOnGroups = []string{"cert-manager.io", "certmanager.k8s.io", "monitoring.coreos.com"}
 
-// withoutAddOns drops the objects that kustomize built for an add-on whose CRDs
-// are not installed.
-func (l *loader) withoutAddOns(install []Object) []Object {
+// withoutAddOns drops the objects that kustomize or helm built for an add-on whose
+// CRDs are neither among them nor in shared.
+func (l *loader) withoutAddOns(install, shared []Object) []Object {
 	missing := slices.Clone(addOnGroups)
-	for _, object := range install {
+	for _, object := range slices.Concat(install, shared) {
 		if object.GetKind() == "CustomResourceDefinition" {
 			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
 			missing = slices.DeleteFunc(missing, func(g string) bool { return g == group })
@@ -83,7 +88,8 @@ func (l *loader) withoutAddOns(install []Object) []Object {
 // and every file that is past our limits.
 type localFiles struct {
 	filesys.FileSystem
-	loader *loader
+	loader   *loader
+	warnings *muffler
 }
 
 var (
@@ -109,11 +115,19 @@ func (f localFiles) ReadFile(path string) ([]byte, error) {
 		for _, doc := range docs {
 			r.refuseRemote(doc, isKustomization(name), false)
 		}
+		if isKustomization(name) && len(docs) == 1 {
+			if isDeprecated(docs[0]) {
+				f.warnings.start()
+			}
+			if renameOldPatches(docs[0]) {
+				data, err = yaml.Marshal(docs[0])
+			}
+		}
 	}
 	if r.count > before {
 		return nil, r.err()
 	}
-	return data, nil
+	return data, err
 }
 
 // refuseRemote reports the remote locations under n. Only configuration has

@@ -61,8 +61,10 @@ func Parse(file string, data []byte) ([]*Scenario, error) {
 type loader struct {
 	mistakes
 	read map[string]manifest
-	// built holds the objects that came from kustomize.
+	// built holds the objects that came from kustomize or helm.
 	built map[*unstructured.Unstructured]bool
+	// converted holds each installed object in a version that is served.
+	converted map[*unstructured.Unstructured]*unstructured.Unstructured
 	// origins tells a scenario that two refs reach from two of the same name.
 	origins map[*Scenario]Position
 }
@@ -75,9 +77,10 @@ type manifest struct {
 
 func newLoader() *loader {
 	return &loader{
-		read:    map[string]manifest{},
-		built:   map[*unstructured.Unstructured]bool{},
-		origins: map[*Scenario]Position{},
+		read:      map[string]manifest{},
+		built:     map[*unstructured.Unstructured]bool{},
+		converted: map[*unstructured.Unstructured]*unstructured.Unstructured{},
+		origins:   map[*Scenario]Position{},
 	}
 }
 

@@ -18,6 +18,8 @@ func (r *reader) manifests(n *yaml.Node, what string) []Object {
 		switch module := peek(item, "module"); {
 		case module != "" && len(item.Content) == 2:
 			found = r.referenced(item, modulePrefix+module)
+		case isSource(item):
+			found = r.sourceObjects(item)
 		case item.Kind == yaml.MappingNode:
 			found = r.objectsIn(item)
 		case item.Kind == yaml.ScalarNode && !isNull(item) && item.Value != "":
@@ -34,16 +36,24 @@ func (r *reader) manifests(n *yaml.Node, what string) []Object {
 	return all
 }
 
+// locate finds a path that n gives, relative to this file or in a module.
+func (r *reader) locate(n *yaml.Node, ref string) (place, bool) {
+	importPath, ok := strings.CutPrefix(ref, modulePrefix)
+	if !ok || !r.file.onDisk() {
+		return r.file.dir().join(ref), true
+	}
+	path, err := resolveModule(r.file.dir().path, strings.TrimSpace(importPath))
+	if err != nil {
+		r.fail(n, "%s: %v", ref, err)
+	}
+	return place{path: path}, err == nil
+}
+
 // referenced reads the file, folder or glob that n names.
 func (r *reader) referenced(n *yaml.Node, ref string) []Object {
-	target := r.file.dir().join(ref)
-	if importPath, ok := strings.CutPrefix(ref, modulePrefix); ok && r.file.onDisk() {
-		path, err := resolveModule(r.file.dir().path, strings.TrimSpace(importPath))
-		if err != nil {
-			r.fail(n, "%s: %v", ref, err)
-			return nil
-		}
-		target = place{path: path}
+	target, ok := r.locate(n, ref)
+	if !ok {
+		return nil
 	}
 	before := r.count
 	var found []Object
@@ -79,7 +89,7 @@ func isManifestName(path string) bool {
 // objectsAt reads a place once for each call of Load. Scenarios then share its
 // objects, and with them whatever the API server has compiled from them.
 func (r *reader) objectsAt(n *yaml.Node, p place) []Object {
-	if isKustomization(filepath.Base(p.path)) {
+	if name := filepath.Base(p.path); isKustomization(name) || name == chartFile {
 		p = p.dir()
 	}
 	known, ok := r.read[p.key()]
@@ -90,6 +100,8 @@ func (r *reader) objectsAt(n *yaml.Node, p place) []Object {
 			known.objects = r.manifestFile(n, p)
 		case p.onDisk() && kustomizationIn(p) != "":
 			known.objects = r.kustomize(n, p)
+		case isChart(p):
+			known.objects = r.chart(n, release{chart: p, namespace: "default"})
 		default:
 			known.objects = r.manifestFolder(n, p)
 		}

@@ -7,6 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconsim/reconsim/internal/play/fakes"
 )
 
 func (r *reader) remotes(n *yaml.Node) []Remote {
@@ -14,8 +16,13 @@ func (r *reader) remotes(n *yaml.Node) []Remote {
 	return each(n, func(n *yaml.Node) Remote {
 		before := r.count
 		remote := Remote{Pos: r.pos(n)}
-		c := r.structure(n, "a remote", reflect.ValueOf(&remote.API).Elem(), "hosts")
-		remote.Hosts = each(c.need("hosts"), func(n *yaml.Node) string {
+		var hosts []*yaml.Node
+		if lookup(n, "fake") != nil {
+			remote.Fake, hosts = r.fake(n)
+		} else {
+			hosts = items(r.structure(n, "a remote", reflect.ValueOf(&remote.API).Elem(), "hosts", "fake").need("hosts"))
+		}
+		for _, n := range hosts {
 			host := r.text(n, "a host")
 			if strings.ContainsAny(host, "/ ") {
 				r.fail(n, "a host has no scheme or path, as in api.example.com, unlike %q", host)
@@ -23,19 +30,33 @@ func (r *reader) remotes(n *yaml.Node) []Remote {
 				r.fail(n, "the host %q already has a remote", host)
 			}
 			served[host] = true
-			return host
-		})
+			remote.Hosts = append(remote.Hosts, host)
+		}
 		if r.count > before {
 			return remote
 		}
 		if len(remote.Hosts) == 0 {
 			r.fail(n, "a remote needs at least one host")
 		}
-		if err := remote.API.Validate(); err != nil {
+		if err := remote.API.Validate(); err != nil && remote.Fake == "" {
 			r.fail(n, "%v", err)
 		}
 		return remote
 	})
+}
+
+// fake reads a remote that ships with reconsim. Its hosts are the service's own,
+// unless the scenario lists others.
+func (r *reader) fake(n *yaml.Node) (name string, hosts []*yaml.Node) {
+	c := r.record(n, "a remote with a fake", []string{"fake", "hosts"})
+	name = oneOf(r, c.need("fake"), "fake", fakes.Names())
+	if listed := c.get("hosts"); listed != nil {
+		return name, items(listed)
+	}
+	for _, host := range fakes.Hosts(name) {
+		hosts = append(hosts, &yaml.Node{Kind: yaml.ScalarNode, Value: host, Line: n.Line})
+	}
+	return name, hosts
 }
 
 // jsonFields returns a struct's fields with their names in JSON.

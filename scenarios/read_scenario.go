@@ -29,7 +29,7 @@ const (
 
 var (
 	scenarioFields = []string{
-		"apiVersion", "kind", "metadata", "operators", "install", "given", "remotes", "faults", "runs", "within",
+		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within",
 		"steps", "explore", "script", "rules", "sameOutcome", "waive", "expect",
 	}
 	metadataFields = []string{"name", "description"}
@@ -87,7 +87,8 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 		}
 	}
 	s.Operators = r.operators(c.get("operators"))
-	s.Install = r.withoutAddOns(r.manifests(c.get("install"), "install"))
+	s.Install = r.installable(r.manifests(c.get("install"), "install"), nil)
+	s.Programs = r.programs(c.get("programs"), s.Install)
 	s.Given = r.manifests(c.get("given"), "given")
 	s.Remotes = r.remotes(c.get("remotes"))
 	s.Faults = r.faults(c.get("faults"))

@@ -103,7 +103,9 @@ func (r *reader) step(n *yaml.Node) Step {
 func (r *reader) argument(step *Step, n *yaml.Node) {
 	what := string(step.Verb)
 	switch step.Verb {
-	case Apply, Install, Assert, Await:
+	case Install:
+		step.Objects = r.current(r.someManifests(n, what))
+	case Apply, Assert, Await:
 		step.Objects = r.someManifests(n, what)
 	case Consistently:
 		c := r.record(n, what, consistentlyFields)

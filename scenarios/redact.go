@@ -45,6 +45,15 @@ func secretsOf(s *Scenario) secrets {
 		steps = append(steps, Step{Objects: s.Explore.Samples})
 	}
 	found := secrets{}
+	for _, p := range s.Programs {
+		steps = append(steps, Step{Objects: p.Install})
+		// A replay file has no variables, but its message may quote one.
+		for name, value := range p.Env {
+			if credentialQuery.MatchString(name + "=") {
+				found["the variable "+name] = append(found["the variable "+name], value)
+			}
+		}
+	}
 	replaceSecrets(steps, func(_ Position, slot string, value any) any {
 		if found.index(slot, value) < 0 {
 			found[slot] = append(found[slot], value)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconsim/reconsim/fakeremote"
+	"github.com/reconsim/reconsim/internal/play/fakes"
 )
 
 // Schema returns a JSON Schema (draft 7) of scenario files, for editors to
@@ -71,8 +72,35 @@ var (
 		typed("string"),
 		shape{Type: []string{"object"}, Required: []string{"apiVersion", "kind"}},
 		closed(shapes{"module": textShape.doc("A path inside a Go module that this module requires.")}, "module"),
+		sourceShape("path", shapes{"path": textShape.doc("A file, folder, glob or module: path.")}),
+		sourceShape("helm", shapes{
+			"helm":    textShape.doc("The folder of a chart, which the helm command renders."),
+			"release": textShape.doc("The release's name. Default: the chart's."),
+			"values":  typed("object").doc("Values that replace the chart's."),
+		}),
 	))
 )
+
+func sourceShape(form string, properties shapes) shape {
+	properties["namespace"] = textShape.doc("The namespace of the objects that name none.")
+	properties["only"] = several(textShape).doc("Take only these objects, each as Kind or Kind/name.")
+	properties["without"] = several(textShape).doc("Leave out these objects, each as Kind or Kind/name.")
+	return closed(properties, form)
+}
+
+func programShape() shape {
+	return closed(shapes{
+		"name":       textShape.doc("The operator's name in reports and steps."),
+		"version":    textShape.doc("Tells the programs of one name apart, as name@version."),
+		"main":       textShape.doc("The folder of the main package, or module:IMPORT/PATH."),
+		"ref":        textShape.doc("The git revision to build in place of the working tree."),
+		"deployment": textShape.doc("namespace/name of the installed Deployment that says how the program runs."),
+		"container":  textShape.doc("The program's container, where the Deployment has several."),
+		"args":       several(typed("string", "number", "boolean")).doc("Arguments that follow the container's."),
+		"env":        typed("object").doc("Variables that add to the container's, or replace them."),
+		"install":    manifestShape.doc("The manifests that come with this version."),
+	}, "name", "main")
+}
 
 func scenarioShape() shape {
 	property := anyOf(enum(BuiltinProperties()...), textShape)
@@ -83,6 +111,7 @@ func scenarioShape() shape {
 			"name":        textShape.doc("The scenario's name in reports and subtests."),
 			"description": textShape.doc("What the scenario shows."),
 		}, "name").doc("Names the scenario."),
+		"programs": several(programShape()).doc("Operators that run from their own main package."),
 		"operators": several(anyOf(nameShape, closed(shapes{
 			"name":           nameShape.doc("name or name@version."),
 			"serviceAccount": textShape.doc("namespace/name. RBAC then decides the operator's requests."),
@@ -236,7 +265,8 @@ var remoteDescriptions = map[string]string{
 func remoteShape() shape {
 	remote := shapeOf(reflect.TypeFor[fakeremote.API]())
 	remote.Properties["hosts"] = several(textShape).doc("The host names that reach this API.")
-	remote.Required = []string{"hosts"}
+	remote.Properties["fake"] = enum(fakes.Names()...).doc("A fake that ships with reconsim, in place of collections.")
+	remote.AnyOf = []shape{{Required: []string{"hosts"}}, {Required: []string{"fake"}}}
 	return remote
 }
 
