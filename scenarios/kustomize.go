@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -68,18 +69,23 @@ func (r *reader) kustomize(n *yaml.Node, folder place) []Object {
 // expects. Simulated webhooks need no certificate, and nothing scrapes metrics.
 var addOnGroups = []string{"cert-manager.io", "certmanager.k8s.io", "monitoring.coreos.com"}
 
-// withoutAddOns drops the objects that kustomize or helm built for an add-on whose
-// CRDs are neither among them nor in shared.
+// withoutAddOns drops the objects that kustomize or helm built for an add-on, if their
+// CRD is neither among them nor in shared.
 func (l *loader) withoutAddOns(install, shared []Object) []Object {
-	missing := slices.Clone(addOnGroups)
+	served := map[schema.GroupVersionKind]bool{}
 	for _, object := range slices.Concat(install, shared) {
 		if object.GetKind() == "CustomResourceDefinition" {
 			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
-			missing = slices.DeleteFunc(missing, func(g string) bool { return g == group })
+			kind, _, _ := unstructured.NestedString(object.Object, "spec", "names", "kind")
+			for _, version := range mappingsAt(object.Object, "spec", "versions") {
+				name, _ := version["name"].(string)
+				served[schema.GroupVersionKind{Group: group, Version: name, Kind: kind}] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(install, func(o Object) bool {
-		return l.built[o.Unstructured] && slices.Contains(missing, o.GroupVersionKind().Group)
+		kind := o.GroupVersionKind()
+		return l.built[o.Unstructured] && slices.Contains(addOnGroups, kind.Group) && !served[kind]
 	})
 }
 

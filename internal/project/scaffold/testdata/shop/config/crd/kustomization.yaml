@@ -1,1 +1,0 @@
-resources: [bases/crds.yaml]

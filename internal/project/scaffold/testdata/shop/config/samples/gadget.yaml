@@ -1,4 +1,0 @@
-apiVersion: shop.example.com/v1
-kind: Gadget
-metadata:
-  name: gadget-sample

@@ -1,4 +1,0 @@
-apiVersion: other.example.com/v1
-kind: Stranger
-metadata:
-  name: stranger
