@@ -10,13 +10,17 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
 // Merge joins the results in files that hunts wrote with --json, and returns one for
 // each scenario. Shards that have no result are listed in its Missing. The error is a
-// line that is damaged, repeats a shard or belongs to another hunt.
+// line that is damaged, repeats a shard or belongs to another hunt, or a file that is
+// empty or cut short where that would not show as a missing shard.
 func Merge(paths []string) ([]*Result, error) {
 	var m merger
 	var problems error
@@ -29,14 +33,26 @@ func Merge(paths []string) ([]*Result, error) {
 	if len(m.joints) == 0 {
 		return nil, errors.New("the files hold no results; write them with `reconsim hunt --json`")
 	}
+	if len(m.joints) < m.scenarios {
+		return nil, fmt.Errorf("the hunt had %d scenarios, and the files have results for only %d: they were cut short", m.scenarios, len(m.joints))
+	}
 	var results []*Result
 	for _, j := range m.joints {
 		results = append(results, j.finish())
 	}
+	if len(m.empty) > 0 && !slices.ContainsFunc(results, func(r *Result) bool { return len(r.Missing) > 0 }) {
+		return nil, fmt.Errorf("%s holds no results: the hunt that was to write it did not finish", m.empty[0])
+	}
 	return results, nil
 }
 
-type merger struct{ joints []*joint }
+type merger struct {
+	joints []*joint
+	// empty lists the files that have no line.
+	empty []string
+	// scenarios is the most that any line says its hunt had.
+	scenarios int
+}
 
 // joint is one scenario's results so far.
 type joint struct {
@@ -51,6 +67,13 @@ func (m *merger) read(path string) error {
 	data, err := os.ReadFile(path) //nolint:gosec // The user names the file.
 	if err != nil {
 		return err
+	}
+	// PowerShell's > writes a byte-order mark, and in version 5 UTF-16.
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		m.empty = append(m.empty, path)
 	}
 	pos := scenarios.Position{File: path}
 	for line := range bytes.Lines(data) {
@@ -124,6 +147,7 @@ func (m *merger) add(part *Result, pos scenarios.Position) error {
 		}})
 	}
 	j := m.joints[at]
+	m.scenarios = max(m.scenarios, part.Scenarios)
 	if difference := mismatch(part.Plan, j.total.Plan); difference != "" {
 		return fmt.Errorf("%q is from another hunt than the one at %s: %s", part.Scenario, j.first, difference)
 	}
@@ -174,6 +198,11 @@ func (r *Result) add(part *Result) {
 	}
 	for _, reason := range part.Reasons {
 		r.addReason(reason)
+	}
+	if part.Runs == 0 && part.Plan.Shards > 1 && len(part.Reasons) == 0 && !part.Interrupted {
+		// The runs of the other shards would hide this.
+		shard := Shard{part.Seeds[0].Shard, part.Plan.Shards}
+		r.addReason(Reason{Reason: fmt.Sprintf("the time of shard %s ran out before its first seed", shard), Seed: shard.seed(part.Plan.Seed, 0)})
 	}
 	for _, w := range part.Waived {
 		r.addWaived(w)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/scenarios"
@@ -79,6 +81,39 @@ func TestAMissingShardIsNoPass(t *testing.T) {
 	results, err = merge(t, shardLine(t, Options{Runs: 30, Shard: Shard{1, 3}}, twoBugs))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(textOf(results)).To(And(HavePrefix("FAIL"), ContainSubstring("no result from shard 0/3, 2/3")))
+}
+
+func TestAShardThatRanNothingIsNoPass(t *testing.T) {
+	late := newRig(Options{Seed: 1, Runs: 30, Shard: Shard{1, 2}}, passing)
+	idle := newQuarry(Task{Scenario: late.scenarios[0]}, &late.options, 0).finish(false)
+	NewWithT(t).Expect(merge(t, shardLine(t, Options{Runs: 30, Shard: Shard{0, 2}}, passing), jsonOf(t, []*Result{idle}))).To(ConsistOf(And(
+		HaveField("Trouble()", NoVerdict), HaveField("Reason", "the time of shard 1/2 ran out before its first seed"))))
+}
+
+func TestAnEmptyFileBesideAWholeHuntIsNoPass(t *testing.T) {
+	_, err := merge(t, shardLine(t, Options{Runs: 3}, passing), "\n")
+	NewWithT(t).Expect(err).To(MatchError(HavePrefix("1.json holds no results")))
+}
+
+func TestAFileThatLostItsLastLineIsNoPass(t *testing.T) {
+	two := newRig(Options{Runs: 3}, passing)
+	two.scenarios = append(two.scenarios, &scenarios.Scenario{Name: "b"})
+	first, _, _ := strings.Cut(jsonOf(t, two.run(t)), "\n")
+	_, err := merge(t, first)
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("the hunt had 2 scenarios, and the files have results for only 1")))
+}
+
+func TestMergeReadsWhatPowerShellWrites(t *testing.T) {
+	g, line := NewWithT(t), shardLine(t, Options{Runs: 10}, twoBugs)
+	plain, err := merge(t, line)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, e := range []encoding.Encoding{
+		unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		encoded, err := e.NewEncoder().String(strings.ReplaceAll(line, "\n", "\r\n"))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(merge(t, encoded)).To(Equal(plain))
+	}
 }
 
 func TestOneShardIsEnoughToMeetAnExpectation(t *testing.T) {

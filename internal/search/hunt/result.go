@@ -42,6 +42,8 @@ type Result struct {
 	// Missing lists the shards that a merge had no result from.
 	Missing []int `json:"missing,omitempty"`
 	Plan    Plan  `json:"plan"`
+	// Scenarios counts the lines that were written together, so that a merge notices a cut file.
+	Scenarios int `json:"scenarios,omitempty"`
 	// File and FileLine are where the scenario starts.
 	File     string `json:"file,omitempty"`
 	FileLine int    `json:"line,omitempty"`
@@ -253,7 +255,9 @@ func (r *Result) frequency(f *Finding) string {
 func WriteJSON(w io.Writer, results []*Result) error {
 	encoder := json.NewEncoder(w)
 	for _, r := range results {
-		if err := encoder.Encode(r); err != nil {
+		line := *r
+		line.Scenarios = len(results)
+		if err := encoder.Encode(&line); err != nil {
 			return err
 		}
 	}

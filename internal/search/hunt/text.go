@@ -99,6 +99,10 @@ func (r *Result) doubts() []string {
 	}
 	others := r.Unjudged
 	for _, reason := range r.Reasons {
+		if reason.Count == 0 { // It is about a shard, and not about runs.
+			lines = append(lines, explain.Plain(reason.Reason))
+			continue
+		}
 		lines = append(lines, fmt.Sprintf("no verdict in %s, lowest seed %d: %s", explain.Count(reason.Count, "run"), reason.Seed, indent(reason.Reason)))
 		others -= reason.Count
 	}
