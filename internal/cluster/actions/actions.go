@@ -88,22 +88,29 @@ var protobufMagic = []byte("k8s\x00")
 // IsProtobuf reports whether a body is in Kubernetes' binary form.
 func IsProtobuf(body []byte) bool { return bytes.HasPrefix(body, protobufMagic) }
 
-// NameIn returns the name, or else the generateName, of the object in a body. A
-// body that cannot be read has no name; the server will say what is wrong with it.
+// NameIn returns the name, or else the generateName, of the object in a body.
 func NameIn(body []byte) string {
+	metadata := MetadataIn(body)
+	return cmp.Or(metadata.Name, metadata.GenerateName)
+}
+
+// Metadata is a part of an object's metadata.
+type Metadata struct{ Name, GenerateName, ResourceVersion string }
+
+// MetadataIn reads an object or a merge patch, in JSON or protobuf. A body that cannot
+// be read has none; the server will say what is wrong with it.
+func MetadataIn(body []byte) Metadata {
 	if IsProtobuf(body) {
 		var envelope runtime.Unknown
 		var object metav1.PartialObjectMetadata
 		if envelope.Unmarshal(body[len(protobufMagic):]) != nil || object.Unmarshal(envelope.Raw) != nil {
-			return ""
+			return Metadata{}
 		}
-		return cmp.Or(object.Name, object.GenerateName)
+		return Metadata{object.Name, object.GenerateName, object.ResourceVersion}
 	}
-	var object struct {
-		Metadata struct{ Name, GenerateName string }
-	}
+	var object struct{ Metadata Metadata }
 	if json.Unmarshal(body, &object) != nil {
-		return ""
+		return Metadata{}
 	}
-	return cmp.Or(object.Metadata.Name, object.Metadata.GenerateName)
+	return object.Metadata
 }
