@@ -3,10 +3,13 @@ package properties
 import (
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -15,17 +18,43 @@ import (
 // the cluster. Its name in scenarios and reports is "custom/" and name.
 func Always(name string, check func(context.Context, client.Reader) error) Property {
 	return Property{Name: "custom/" + name, Check: func(r *Run) []trace.Violation {
+		// Leases are renewed every few seconds, so a routine change is worth a new look
+		// only if the check read its kind.
+		var read map[string]bool
+		due := true
 		for i, c := range r.Trace.Changes {
-			last := i+1 == len(r.Trace.Changes) || r.Trace.Changes[i+1].At > c.At
-			if c.Routine || !last {
+			due = due || !c.Routine || read[c.Object().GetKind()]
+			if last := i+1 == len(r.Trace.Changes) || r.Trace.Changes[i+1].At > c.At; !due || !last {
 				continue
 			}
-			if err := check(context.Background(), r.Reader(c.At)); err != nil {
+			read, due = map[string]bool{}, false
+			if err := check(context.Background(), notingKinds(r.client(c.At), read)); err != nil {
 				return []trace.Violation{broken(r.Trace, c.Step, err.Error())}
 			}
 		}
 		return nil
 	}}
+}
+
+// notingKinds returns a reader that adds to kinds each one that it is asked for.
+func notingKinds(c client.WithWatch, kinds map[string]bool) client.Reader {
+	var mu sync.Mutex
+	note := func(o runtime.Object) {
+		gvk, _ := c.GroupVersionKindFor(o) // The read itself reports a kind that is unknown.
+		mu.Lock()
+		defer mu.Unlock()
+		kinds[gvk.Kind], kinds[strings.TrimSuffix(gvk.Kind, "List")] = true, true
+	}
+	return interceptor.NewClient(c, interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, options ...client.GetOption) error {
+			note(o)
+			return c.Get(ctx, key, o, options...)
+		},
+		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			note(list)
+			return c.List(ctx, list, options...)
+		},
+	})
 }
 
 // Eventually returns a property that holds if check returns nil once the run has
@@ -53,7 +82,9 @@ func unmet(t *trace.Trace, what string) trace.Violation {
 
 // Reader returns controller-runtime's fake client over the cluster as it stood
 // after a step.
-func (r *Run) Reader(step int) client.Reader {
+func (r *Run) Reader(step int) client.Reader { return r.client(step) }
+
+func (r *Run) client(step int) client.WithWatch {
 	// The fake client registers the kinds that it does not know, so it gets a copy.
 	scheme := runtime.NewScheme()
 	if r.Scheme != nil {
