@@ -106,8 +106,18 @@ func Finding(w io.Writer, f *search.Finding) {
 	}
 }
 
-// also lists the other properties that a run broke, each once.
+// also lists the other objects for which a run broke the property, and the other
+// properties that it broke, each once.
 func also(w io.Writer, shown trace.Violation, all []trace.Violation) {
+	var others []string
+	for _, v := range all {
+		if name := Plain(v.Object.String()); v.Property == shown.Property && v.Object != shown.Object && name != "" && !slices.Contains(others, name) {
+			others = append(others, name)
+		}
+	}
+	if len(others) > 0 {
+		fmt.Fprintf(w, "\n  %s is also broken for %s\n", shown.Property, strings.Join(others, ", "))
+	}
 	listed := []string{shown.Property}
 	for _, v := range all {
 		if !slices.Contains(listed, v.Property) {
