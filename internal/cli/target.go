@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,6 +28,7 @@ type target struct {
 	pkg, test string
 	inProcess bool
 	workers   int
+	stderr    func() io.Writer
 
 	harnesses []harness
 	buildDir  string
@@ -45,6 +47,7 @@ type task struct {
 }
 
 func (t *target) addFlags(cmd *cobra.Command) {
+	t.stderr = cmd.ErrOrStderr
 	flags := cmd.Flags()
 	flags.StringVar(&t.pkg, "pkg", "", "drive the harness in this test `package`, not the reference operators")
 	flags.StringVar(&t.test, "test", "", "with --pkg, look only at the tests that match this `regexp`")
@@ -121,11 +124,14 @@ func (t *target) openPackage(ctx context.Context) (err error) {
 	if _, err := goCommand(ctx, "test", "-c", "-vet=off", "-ldflags=-w", "-o", binary, dir); err != nil {
 		return err
 	}
-	found, printed, err := worker.Command{Path: binary, Dir: dir, Args: []string{"-test.run=" + t.test}}.List()
-	if errors.Is(err, os.ErrNotExist) || (err == nil && len(found) == 0) {
-		return fmt.Errorf("no test of %s calls sim.Harness.Run\n%s", t.pkg, printed)
+	listed, err := worker.Command{Path: binary, Dir: dir}.List(t.test)
+	for _, failure := range listed.Failures {
+		fmt.Fprintf(t.stderr(), "warning: %s: %s\n  Any harness that it had yet to reach is left out. --test narrows the tests that are run.\n", t.pkg, failure)
 	}
-	for _, a := range found {
+	if errors.Is(err, os.ErrNotExist) || (err == nil && len(listed.Harnesses) == 0) {
+		return fmt.Errorf("no test of %s calls sim.Harness.Run", t.pkg)
+	}
+	for _, a := range listed.Harnesses {
 		for i, pattern := range a.Patterns {
 			a.Patterns[i] = fromHere(dir, pattern)
 		}

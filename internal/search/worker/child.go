@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// Supervised is set beside Variable, which alone may be a user's slip for RECONSIM_WORKERS.
+const Supervised = "RECONSIM_SUPERVISED"
+
 // Command says how to start a worker.
 type Command struct {
 	Path string
@@ -37,7 +40,7 @@ const exitGrace = 10 * time.Second
 func (c Command) start() (*child, error) {
 	cmd := exec.Command(c.Path, c.Args...)
 	cmd.Dir, cmd.WaitDelay = c.Dir, time.Second
-	cmd.Env = append(os.Environ(), Variable+"="+c.ID, "GOTRACEBACK=single",
+	cmd.Env = append(os.Environ(), Variable+"="+c.ID, Supervised+"=1", "GOTRACEBACK=single",
 		"GORACE="+os.Getenv("GORACE")+" halt_on_error=1 atexit_sleep_ms=0") // A race would otherwise go unheard.
 	if os.Getenv("GOMAXPROCS") == "" {
 		cmd.Env = append(cmd.Env, "GOMAXPROCS=1") // One thread is the fastest way through a bubble.
@@ -112,21 +115,4 @@ func (t *tail) take() string {
 	text := string(t.text)
 	t.text = t.text[:0]
 	return text
-}
-
-// List starts a test binary only to hear which harnesses it has. It also returns
-// what the binary printed.
-func (c Command) List() ([]Announcement, string, error) {
-	c.ID = Listing
-	started, err := c.start()
-	if err != nil {
-		return nil, "", err
-	}
-	var all []Announcement
-	for m := range started.messages {
-		if m.Harness != nil {
-			all = append(all, *m.Harness)
-		}
-	}
-	return all, started.output.take(), nil
 }
