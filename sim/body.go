@@ -3,8 +3,8 @@ package sim
 import (
 	"context"
 	"fmt"
-	"os"
 	goruntime "runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +14,6 @@ import (
 
 	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/internal/play/engine"
-	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -67,7 +66,10 @@ func bodyOf(body func(*Cluster), scheme *runtime.Scheme) func(context.Context, e
 // its steps, if any, come before the body. It all happens in this process.
 func (h Harness) Test(t *testing.T, scenario string, body func(*Cluster)) {
 	t.Helper()
-	if os.Getenv(worker.Variable) != "" {
+	if role := roleOf(t); role != "" {
+		if role == seekingReplay {
+			answerSeeker(t, scenario)
+		}
 		return // This process serves another call.
 	}
 	s, err := readSettings()
@@ -75,7 +77,12 @@ func (h Harness) Test(t *testing.T, scenario string, body func(*Cluster)) {
 		t.Fatal(err)
 	}
 	s.shrink = s.shrinkBudget(t.Deadline())
-	for _, loaded := range mustLoad(t, scenario) {
+	all := mustLoad(t, scenario)
+	if s.replay != nil {
+		demandPlayer(t, s.replay, all...)
+		all = slices.DeleteFunc(all, func(loaded *scenarios.Scenario) bool { return !isOfOne(s.replay, loaded) })
+	}
+	for _, loaded := range all {
 		result, err := h.check(t.Context(), loaded, Options{Body: body}, s)
 		if err != nil {
 			t.Fatal(err)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/actions"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
-	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/properties"
@@ -64,11 +63,16 @@ type Result struct {
 	subject *runner.Subject
 	found   *search.Result
 	trace   *trace.Trace
+	// unplayed are the seeds that a failure kept from being run.
+	unplayed []int64
 }
 
 // Check runs a scenario's seeds in this process until one fails. The error is bad
 // input. An operator that exits, or panics in a goroutine of its own, ends the
 // process; [Harness.Run] survives that.
+//
+// A scenario that is built in Go has the defaults of a file: every fault may strike
+// if its Faults are nil. For none, give it an empty list.
 func (h Harness) Check(scenario *scenarios.Scenario, options Options) (*Result, error) {
 	s, err := readSettings()
 	if err != nil {
@@ -82,6 +86,10 @@ func (h Harness) check(ctx context.Context, scenario *scenarios.Scenario, option
 	if err != nil {
 		return nil, err
 	}
+	replaying := options.Body != nil && s.replay != nil && isOfOne(s.replay, scenario)
+	if replaying {
+		scenario = s.replay.Scenario
+	}
 	if scenario, err = complete(scenario, options.Given, subject); err != nil {
 		return nil, err
 	}
@@ -91,7 +99,7 @@ func (h Harness) check(ctx context.Context, scenario *scenarios.Scenario, option
 	if options.Seed != 0 {
 		s.search.Seed = &options.Seed
 	}
-	if s.search.Runs = cmp.Or(options.Runs, s.search.Runs); options.NoShrink {
+	if s.search.Runs = cmp.Or(options.Runs, s.search.Runs, scenario.Runs); options.NoShrink {
 		s.shrink = 0
 	}
 	pool, err := search.InProcess(subject)
@@ -102,21 +110,32 @@ func (h Harness) check(ctx context.Context, scenario *scenarios.Scenario, option
 	if err := pool.Check(ctx, scenario, false); err != nil {
 		return nil, err
 	}
+	if replaying {
+		file := *s.replay
+		file.Scenario = scenario
+		found := pool.Replay(ctx, &file).Result
+		return newResult(subject, found), s.appendJSON(found)
+	}
 	found, err := pool.Search(ctx, scenario, s.search)
 	if err != nil {
 		return nil, err
 	}
 	pool.Investigate(ctx, found, s.shrink)
 	if s.report != "" {
-		err = artifact.Save(s.report, found)
+		err = h.save(ctx, s.report, found)
 	}
-	return newResult(subject, found), errors.Join(err, s.appendJSON(found))
+	result := newResult(subject, found)
+	result.unplayed = unplayed(found, s.search)
+	return result, errors.Join(err, s.appendJSON(found))
 }
 
 // complete fills in what a scenario that was built in Go may leave out.
 func complete(scenario *scenarios.Scenario, given []client.Object, subject *runner.Subject) (*scenarios.Scenario, error) {
 	whole := *scenario
 	whole.Name, whole.Within, whole.Runs = cmp.Or(whole.Name, "scenario"), cmp.Or(whole.Within, time.Hour), cmp.Or(whole.Runs, 100)
+	if loaded := whole.Pos != (scenarios.Position{}); whole.Faults == nil && !loaded {
+		whole.Faults = scenarios.AllFaults()
+	}
 	whole.Given = whole.Given[:len(whole.Given):len(whole.Given)]
 	for _, fixture := range given {
 		object, err := actions.Unstructured(fixture, subject.Scheme())

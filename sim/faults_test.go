@@ -77,6 +77,16 @@ var _ = Describe("faults", func() {
 		})
 	}
 
+	DescribeTable("in a scenario that is built in Go", func(faults []scenarios.Fault, verdict sim.Verdict) {
+		careless := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			_, _ = thing(http.MethodDelete)(ctx, c, w) // The bug.
+			return ctrl.Result{}, nil
+		}
+		file := parse(cloud + oneWidget)
+		built := &scenarios.Scenario{Install: file.Install, Remotes: file.Remotes, Steps: file.Steps, Faults: faults}
+		Expect(widgets(thing(http.MethodPut), careless).Check(built, sim.Options{NoShrink: true})).To(HaveField("Verdict", verdict))
+	}, Entry("strike by default", nil, sim.Fail), Entry("are off with an empty list", []scenarios.Fault{}, sim.Pass))
+
 	for fault, action := range map[string]string{"api-error": "update Widget*", "remote-error": "PUT *"} {
 		DescribeTable(fault, func(manner string, code int, takesEffect bool) {
 			t, step := scripted(guarded(), cloud, "{fault: "+fault+", as: '"+manner+"', at: {action: '"+action+"'}}", oneWidget)

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/properties/generate"
 )
 
@@ -26,7 +24,7 @@ const (
 // The fuzzer's bytes pick the seed and, for a scenario with `explore`, the steps.
 func (h Harness) Fuzz(f *testing.F, scenario string) {
 	f.Helper()
-	if os.Getenv(worker.Variable) != "" {
+	if roleOf(f) != "" {
 		f.SkipNow() // This process serves another call.
 	}
 	subject, err := h.subject()

@@ -220,10 +220,7 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 
 var _ = Describe("a violation", func() {
 	It("names the chain from a namespace to the finalizer that holds it", func() {
-		never := func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) {
-			return ctrl.Result{}, errors.New("the key is lost")
-		}
-		breaks(check(widgets(nil, never), "steps:\n  - apply: {apiVersion: v1, kind: Namespace, metadata: {name: shop}}"+fixture.Apply("a, namespace: shop", "1")+settle, 1),
+		breaks(check(widgets(nil, keyIsLost), "steps:\n  - apply: {apiVersion: v1, kind: Namespace, metadata: {name: shop}}"+fixture.Apply("a, namespace: shop", "1")+settle, 1),
 			"terminates", "Widget shop/a is never deleted", fixture.Finalizer, "the key is lost", "Namespace shop waits for it")
 	})
 
@@ -389,6 +386,20 @@ var _ = Describe("a user's own property", func() {
 	It("is refused with its line if it does not compile", func() {
 		_, err := widgets(nil, nil).Check(parse("rules: [{name: mine, always: 'objects +'}]\n"+oneWidget), sim.Options{})
 		Expect(err).To(MatchError(ContainSubstring(`scenario.yaml:6: rule "mine"`)))
+	})
+
+	It("sees a change that does not count as state", func() {
+		h := widgets(nil, nil)
+		h.Properties = []properties.Property{properties.Always("no-events", func(ctx context.Context, c client.Reader) error {
+			var all corev1.EventList
+			if err := c.List(ctx, &all); err != nil || len(all.Items) == 0 {
+				return err
+			}
+			return errors.New("there is an event")
+		})}
+		const event = "apiVersion: v1, kind: Event"
+		breaks(check(h, noFaults+oneWidget+"\n  - apply: {"+event+", metadata: {name: e}, involvedObject: {namespace: default}}\n  - delete: {"+event+", name: e}", 1),
+			"custom/no-events", "there is an event")
 	})
 
 	It("reads the cluster through the fake client in Go", func() {

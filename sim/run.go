@@ -30,14 +30,14 @@ import (
 // call that must happen only once.
 func (h Harness) Run(t *testing.T, patterns ...string) {
 	t.Helper()
+	id := callID(t)
+	if role := roleOf(t); role != "" {
+		h.actAsWorker(t, role, worker.Announcement{ID: id, Test: t.Name(), Patterns: patterns})
+		return
+	}
 	subject, err := h.subject()
 	if err != nil {
 		t.Fatal(err)
-	}
-	id := callID(t)
-	if role := os.Getenv(worker.Variable); role != "" {
-		actAsWorker(t, role, worker.Announcement{ID: id, Test: t.Name(), Patterns: patterns}, subject)
-		return
 	}
 	s := &suite{}
 	if s.settings, err = readSettings(); err != nil {
@@ -51,7 +51,7 @@ func (h Harness) Run(t *testing.T, patterns ...string) {
 		t.Fatal(err)
 	}
 	defer s.pool.Close()
-	if s.replay != "" {
+	if s.replay != nil {
 		s.playOnly(t, all)
 		return
 	}
@@ -75,13 +75,19 @@ func callID(t *testing.T) string {
 	return fmt.Sprintf("%s#%d", t.Name(), *count.(*int))
 }
 
-func actAsWorker(t *testing.T, role string, call worker.Announcement, subject *runner.Subject) {
+func (h Harness) actAsWorker(t *testing.T, role string, call worker.Announcement) {
 	switch role {
 	case worker.Listing:
 		if err := worker.Announce(call); err != nil {
 			t.Fatal(err)
 		}
+	case seekingReplay:
+		answerSeeker(t, call.Patterns...)
 	case call.ID:
+		subject, err := h.subject()
+		if err != nil {
+			t.Fatal(err)
+		}
 		if err := worker.Serve(subject); err != nil {
 			t.Fatal(err)
 		}
@@ -169,23 +175,25 @@ func (s *suite) playSaved(t *testing.T, scenario *scenarios.Scenario) (regressed
 
 // playOnly plays the file that RECONSIM_REPLAY names, if it is for one of these scenarios.
 func (s *suite) playOnly(t *testing.T, all []*scenarios.Scenario) {
-	file, err := scenarios.LoadReplay(s.replay)
-	if err != nil {
-		t.Fatal(err)
-	}
+	file := s.replay
+	demandPlayer(t, file, all...)
 	s.regressions = []*scenarios.Replay{file}
+	unplayed := isOfOne(file, all...)
 	for _, scenario := range all {
 		t.Run(scenario.Name, func(t *testing.T) {
 			if file.Scenario.Name != scenario.Name {
 				t.Skip("RECONSIM_REPLAY names a file of another scenario")
 			}
-			if s.breakAt > 0 {
+			if unplayed = false; s.breakAt > 0 {
 				job := search.JobFor(file)
 				job.BreakAt = s.breakAt
 				s.pool.Executors[0].Run(t.Context(), file.Scenario, job)
 			}
 			s.playSaved(t, file.Scenario)
 		})
+	}
+	if unplayed {
+		t.Errorf("RECONSIM_REPLAY=%s: -run or -skip leaves out its scenario, %q", file.Path, file.Scenario.Name)
 	}
 }
 
@@ -237,7 +245,7 @@ func repeatCommand(test string, result *search.Result) string {
 		words = append(words, "RECONSIM_SERIAL=1")
 	}
 	if words = append(words, "go", "test"); test != "" {
-		words = append(words, "-run", strings.TrimPrefix(worker.TestArgs(test)[0], "-test.run="))
+		words = append(words, "-run", worker.TestPattern(test))
 	}
 	return explain.Command(words...)
 }

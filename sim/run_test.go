@@ -116,20 +116,26 @@ func newProject(t *testing.T, version, rest string) project {
 	return p
 }
 
-func (p project) goTest(env ...string) (line search.Line, output string, passed bool) {
+// run runs the user's tests that match a pattern.
+func (p project) run(pattern string, env ...string) (output string, passed bool) {
 	self, err := os.Executable()
 	p.Expect(err).NotTo(HaveOccurred())
-	results := filepath.Join(p.dir, "results.json")
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, self, "-test.run=^TestUsersTest$", "-test.v")
-	cmd.Dir, cmd.Env = p.dir, append(append(os.Environ(), "AS_USER=1", "RECONSIM_WORKERS=1", "RECONSIM_JSON="+results), env...)
+	cmd := exec.CommandContext(ctx, self, "-test.run="+pattern, "-test.v")
+	cmd.Dir, cmd.Env = p.dir, append(append(os.Environ(), "AS_USER=1", "RECONSIM_WORKERS=1"), env...)
 	printed, err := cmd.CombinedOutput()
-	written, readErr := os.ReadFile(results)
-	p.Expect(readErr).NotTo(HaveOccurred(), string(printed))
+	return string(printed), err == nil
+}
+
+func (p project) goTest(env ...string) (line search.Line, output string, passed bool) {
+	results := filepath.Join(p.dir, "results.json")
+	output, passed = p.run("^TestUsersTest$", append(env, "RECONSIM_JSON="+results)...)
+	written, err := os.ReadFile(results)
+	p.Expect(err).NotTo(HaveOccurred(), output)
 	lines := strings.Split(strings.TrimSpace(string(written)), "\n")
 	p.Expect(json.Unmarshal([]byte(lines[len(lines)-1]), &line)).To(Succeed())
-	return line, string(printed), err == nil
+	return line, output, passed
 }
 
 func TestAnUnrulyOperatorGetsAVerdictOrADiagnosis(t *testing.T) {

@@ -6,9 +6,13 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"testing"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/search/variables"
+	"github.com/reconsim/reconsim/internal/search/worker"
+	"github.com/reconsim/reconsim/scenarios"
 )
 
 // settings is what the environment says about a test.
@@ -16,7 +20,7 @@ type settings struct {
 	search       search.Options
 	report, json string
 	// replay is the one file to play, and breakAt the step for a debugger to stop at.
-	replay    string
+	replay    *scenarios.Replay
 	breakAt   int
 	shrink    time.Duration
 	workers   int
@@ -26,7 +30,6 @@ type settings struct {
 func readSettings() (settings, error) {
 	s := settings{
 		report: os.Getenv("RECONSIM_REPORT"), json: os.Getenv("RECONSIM_JSON"),
-		replay: os.Getenv("RECONSIM_REPLAY"),
 		shrink: search.ShrinkBudget, workers: runtime.GOMAXPROCS(0),
 	}
 	seed := func(text string) (*int64, error) {
@@ -34,9 +37,11 @@ func readSettings() (settings, error) {
 		return &n, err
 	}
 	err := errors.Join(
+		variables.Check(),
 		fromEnvironment("RECONSIM_SEED", &s.search.Seed, seed),
 		fromEnvironment("RECONSIM_RUNS", &s.search.Runs, positive),
 		fromEnvironment("RECONSIM_WORKERS", &s.workers, positive),
+		fromEnvironment("RECONSIM_REPLAY", &s.replay, scenarios.LoadReplay),
 		fromEnvironment("RECONSIM_BREAK", &s.breakAt, positive),
 		fromEnvironment("RECONSIM_SHRINK", &s.shrink, time.ParseDuration),
 		fromEnvironment("RECONSIM_IN_PROCESS", &s.inProcess, strconv.ParseBool),
@@ -44,6 +49,15 @@ func readSettings() (settings, error) {
 	)
 	s.inProcess = s.inProcess || s.breakAt > 0
 	return s, err
+}
+
+// roleOf returns what a supervisor started this process for, or "" if a user started it.
+func roleOf(t testing.TB) string {
+	t.Helper()
+	if err := variables.Check(); err != nil {
+		t.Fatal(err)
+	}
+	return os.Getenv(worker.Variable)
 }
 
 func fromEnvironment[T any](name string, into *T, parse func(string) (T, error)) (err error) {

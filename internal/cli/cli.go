@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cli/reference"
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/search/variables"
 	"github.com/reconsim/reconsim/internal/search/worker"
 )
 
@@ -51,10 +52,12 @@ func statusOf(r *search.Result) status {
 
 // Main runs the command and returns its exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
-	var err error
-	if os.Getenv(worker.Variable) != "" {
+	err := variables.Check()
+	switch {
+	case err != nil:
+	case os.Getenv(worker.Variable) != "":
 		err = worker.Serve(reference.Subject())
-	} else {
+	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		root := rootCommand()

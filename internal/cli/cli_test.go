@@ -92,6 +92,11 @@ func TestExitStatus(t *testing.T) {
 	reconsim(t, badInput, "frobnicate")
 }
 
+func TestAStrayVariableIsBadInput(t *testing.T) {
+	t.Setenv("RECONSIM_WORKER", "2")
+	NewWithT(t).Expect(reconsim(t, badInput, "run", "missing-verb/fixed")).To(ContainSubstring("did you mean RECONSIM_WORKERS?"))
+}
+
 func TestReplay(t *testing.T) {
 	g := NewWithT(t)
 	line := decode(t, reconsim(t, asExpected, "run", "late-id/bug", "--json", "--report", t.TempDir()))

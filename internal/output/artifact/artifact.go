@@ -36,8 +36,17 @@ func WriteReplay(dir string, f *search.Finding) (string, error) {
 
 // WritePage writes a finding's HTML timeline into a folder and returns its path.
 func WritePage(dir string, f *search.Finding) (path string, err error) {
+	return writePage(dir, f, cmp.Or(f.Replay.Path, filepath.Join(dir, Stem(f)+".yaml")))
+}
+
+// WritePageAlone is WritePage for a finding that has no replay file.
+func WritePageAlone(dir string, f *search.Finding) (path string, err error) {
+	return writePage(dir, f, "")
+}
+
+func writePage(dir string, f *search.Finding, replay string) (path string, err error) {
 	var page bytes.Buffer
-	if err := report.Page(&page, f, cmp.Or(f.Replay.Path, filepath.Join(dir, Stem(f)+".yaml"))); err != nil {
+	if err := report.Page(&page, f, replay); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {

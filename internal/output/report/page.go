@@ -22,7 +22,7 @@ type page struct {
 
 // Page writes a finding as one HTML file that fetches nothing. A finding without a
 // violation shows a run that broke nothing. replay is the path of its replay file,
-// for the commands that the page suggests.
+// for the commands that the page suggests, or is empty if it has none.
 func Page(w io.Writer, f *search.Finding, replay string) error {
 	p := page{Finding: f, Timeline: timelineOf(f)}
 	p.Headline, p.Cause, _ = strings.Cut(f.Violation.Message, "; ")
@@ -36,7 +36,9 @@ func Page(w io.Writer, f *search.Finding, replay string) error {
 		if strings.HasPrefix(replay, "-") {
 			replay = "./" + replay
 		}
-		p.Timeline.File = explain.Command(replay)
+		if replay != "" {
+			p.Timeline.File = explain.Command(replay)
+		}
 		scripts = []string{"dom.js", "rows.js", "lanes.js", "timeline.js", "lives.js", "detail.js", "main.js"}
 	}
 	p.frame = newFrame([]string{"base.css", "page.css"}, scripts)

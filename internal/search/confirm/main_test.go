@@ -14,7 +14,7 @@ import (
 )
 
 // asCommand makes the test binary the reconsim command.
-const asCommand = "RECONSIM_TEST_COMMAND"
+const asCommand = "AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(worker.Variable) != "" || os.Getenv(asCommand) != "" {

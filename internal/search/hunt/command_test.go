@@ -18,7 +18,7 @@ import (
 )
 
 // asCommand makes this binary the reconsim command. Its workers inherit it.
-const asCommand = "RECONSIM_TEST_AS_COMMAND"
+const asCommand = "AS_COMMAND"
 
 // workersFile names the file to which each worker adds its process ID.
 const workersFile = "workers.txt"

@@ -105,7 +105,7 @@ function drawDetail() {
     callSections(step.call, Boolean(step.error)),
     !task.stale && reads,
     causeSections(step),
-    section("Open this moment in kubectl", el("pre", "command", `reconsim serve --at ${run.file}:${step.index} --kubeconfig kubeconfig`),
+    run.file && section("Open this moment in kubectl", el("pre", "command", `reconsim serve --at ${run.file}:${step.index} --kubeconfig kubeconfig`),
       el("p", "muted", "Add --pkg for your own operator.")));
   byId("detail").replaceChildren(...content.children);
   byId("detail").scrollTop = 0;
