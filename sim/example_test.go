@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"testing"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +13,39 @@ import (
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim"
 )
+
+// An example is given no *testing.T, so this test runs the next one with its own.
+var t *testing.T
+
+func TestTheExampleOfRun(own *testing.T) {
+	t = own
+	ExampleHarness_Run()
+}
+
+// This is the body of a test, func TestWidgets(t *testing.T). Each scenario becomes
+// a subtest, here TestWidgets/resize, whose steps are played under 20 seeds:
+//
+//	apiVersion: reconsim/v1
+//	kind: Scenario
+//	metadata: {name: resize}
+//	install: [../config/crd]
+//	runs: 20
+//	steps:
+//	  - apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 1}}
+//	  - apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 2}}
+//	  - assert: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, status: {size: 2}}
+func ExampleHarness_Run() {
+	harness := sim.Harness{Operators: []sim.Operator{{
+		Name:   "widgets",
+		Scheme: fixture.Scheme,
+		// Setup runs at every start of the operator, as the end of its main function would.
+		Setup: func(_ context.Context, mgr ctrl.Manager) error {
+			reconciler := &fixture.Reconciler{Client: mgr.GetClient(), Live: reportSize}
+			return ctrl.NewControllerManagedBy(mgr).For(&fixture.Widget{}).Complete(reconciler)
+		},
+	}}}
+	harness.Run(t, "testdata/*.yaml")
+}
 
 // This operator can never finish its cleanup. The scenario only creates a widget:
 // teardown deletes it, and no assertion is needed.
