@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,6 +47,7 @@ func (s *sampler) choose() {
 	subjects := slices.Clone(s.chosen.subjects)
 	for _, subject := range subjects {
 		s.addCompanions(subject)
+		s.addMarkedNamespace(subject)
 	}
 	s.addData(subjects)
 	for _, kind := range s.watched {
@@ -77,41 +77,51 @@ func (s *sampler) takeNamed() {
 	}
 }
 
-// pickSubjects takes the best sample of each kind, with those that it names, and then
-// some more that are as good.
+// pickSubjects takes the best sample of each kind, and then some more that are as good.
+// A kind gets one from its schema if it has none.
 func (s *sampler) pickSubjects() {
-	first, count := map[schema.GroupKind]*sample{}, map[schema.GroupKind]int{}
-	var take func(c *sample)
-	take = func(c *sample) {
-		skips := 0
-		for _, k := range s.skipped {
-			skips += points(1, k.kind() == c.kind())
+	found := slices.DeleteFunc(slices.Clone(s.all), func(c *sample) bool { return c.path == "" })
+	for _, c := range found {
+		if len(s.subjectsOf(c.kind())) == 0 {
+			s.take(c)
 		}
-		if len(s.chosen.subjects) >= maxSubjects || skips >= maxSkips || !s.add(&s.chosen.subjects, c) {
-			return
+	}
+	for _, crd := range s.own {
+		if len(s.subjectsOf(schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind})) == 0 {
+			s.take(s.example(crd))
 		}
-		first[c.kind()] = cmp.Or(first[c.kind()], c)
-		count[c.kind()]++
-		names := s.mentions(c)
-		for _, sameFile := range []bool{true, false} {
-			for _, other := range s.all {
-				isNear := other.path == c.path || !sameFile && filepath.Dir(other.path) == filepath.Dir(c.path)
-				if c.path != "" && isNear && names[other.GetName()] && other.kind() != c.kind() && count[other.kind()] < maxPerKind {
-					take(other)
-				}
+	}
+	for _, c := range found {
+		have := s.subjectsOf(c.kind())
+		if len(have) > 0 && len(have) < maxPerKind && c.rank == have[0].rank && c.rank < inDocuments && len(s.chosen.subjects) < fewSubjects {
+			s.take(c)
+		}
+	}
+}
+
+func (s *sampler) subjectsOf(kind schema.GroupKind) []*sample {
+	return slices.DeleteFunc(slices.Clone(s.chosen.subjects), func(c *sample) bool { return c.kind() != kind })
+}
+
+// take adds a subject, after those that it names from its file or its folder.
+func (s *sampler) take(c *sample) {
+	skips := 0
+	for _, k := range s.skipped {
+		skips += points(1, k.kind() == c.kind())
+	}
+	if len(s.chosen.subjects) >= maxSubjects || skips >= maxSkips || !s.add(&s.chosen.subjects, c) {
+		return
+	}
+	names := s.mentions(c)
+	for _, sameFile := range []bool{true, false} {
+		for _, other := range s.all {
+			isNear := other.path == c.path || !sameFile && filepath.Dir(other.path) == filepath.Dir(c.path)
+			if c.path != "" && other.path != "" && isNear && names[other.GetName()] && other.kind() != c.kind() && len(s.subjectsOf(other.kind())) < maxPerKind {
+				s.take(other)
 			}
 		}
 	}
-	for _, c := range s.all {
-		if first[c.kind()] == nil {
-			take(c)
-		}
-	}
-	for _, c := range s.all {
-		if f := first[c.kind()]; f != nil && c.rank == f.rank && c.rank < inDocuments && count[c.kind()] < maxPerKind && len(s.chosen.subjects) < fewSubjects {
-			take(c)
-		}
-	}
+	s.chosen.subjects = append(slices.DeleteFunc(s.chosen.subjects, func(other *sample) bool { return other == c }), c)
 }
 
 func (s *sampler) fields(c *sample) []field { return fieldsOf(c.stored, s.crds.shapeOf(c.object)) }
@@ -125,80 +135,4 @@ func (s *sampler) mentions(c *sample) map[string]bool {
 		}
 	}
 	return names
-}
-
-// companionKinds are taken from beside a sample that names them.
-var companionKinds = []string{"Secret", "ConfigMap", "Service", "ServiceAccount", "PersistentVolumeClaim", "Deployment", "StatefulSet", "Namespace"}
-
-// addCompanions adds the built-in objects that a sample names, from its file or its folder.
-func (s *sampler) addCompanions(subject *sample) {
-	if s.named || subject.path == "" {
-		return
-	}
-	names := s.mentions(subject)
-	for _, sameFile := range []bool{true, false} {
-		for _, f := range s.tree.files {
-			if (f.path == subject.path) != sameFile || filepath.Dir(f.path) != filepath.Dir(subject.path) {
-				continue
-			}
-			for _, o := range f.of(companionKinds...) {
-				c := s.newSample(o, f.path)
-				switch {
-				case c.GetKind() != "Namespace" && names[c.GetName()]:
-					s.add(&s.chosen.support, c)
-				case c.GetKind() == "Namespace" && (names[c.GetName()] || c.GetName() == subject.GetNamespace()) && !s.hasNamespace(c.GetName()):
-					s.add(&s.chosen.support, c)
-				}
-			}
-		}
-	}
-}
-
-// home returns the namespace in which a subject looks for what it names without one.
-func (s *sampler) home(subject *sample) string {
-	if !s.cluster.isNamespaced(subject.object) && s.operator != nil {
-		return s.operator.namespace()
-	}
-	return subject.GetNamespace()
-}
-
-func (s *sampler) references(kind string, subjects []*sample) []reference {
-	var all []reference
-	for _, subject := range subjects {
-		for _, r := range referencesTo(kind, s.fields(subject)) {
-			r.namespace = cmp.Or(r.namespace, s.home(subject))
-			all = append(all, r)
-		}
-	}
-	return merged(all)
-}
-
-// addData makes the Secrets and ConfigMaps that the subjects name.
-func (s *sampler) addData(subjects []*sample) {
-	for _, r := range slices.Concat(s.references("Secret", subjects), s.references("ConfigMap", subjects)) {
-		s.add(&s.chosen.support, &sample{object: r.object()})
-	}
-}
-
-// addNamespaces makes those that samples name or live in, and picks one for the rest.
-func (s *sampler) addNamespaces() {
-	c := s.chosen
-	tied := false
-	for _, used := range slices.Concat(c.subjects, c.support) {
-		var names []string
-		if s.cluster.isNamespaced(used.object) && used.GetNamespace() != "" {
-			names = append(names, used.GetNamespace())
-		}
-		for _, r := range referencesTo("Namespace", s.fields(used)) {
-			names = append(names, r.name)
-		}
-		for _, name := range names {
-			if tied = true; !s.hasNamespace(name) {
-				s.add(&c.standing, &sample{object: newNamespace(name)})
-			}
-		}
-	}
-	if c.namespace = s.watchedNamespace(); c.namespace == "" && !tied {
-		c.namespace = ownNamespace
-	}
 }

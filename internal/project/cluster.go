@@ -2,8 +2,11 @@ package project
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -15,19 +18,36 @@ type cluster struct{ server *apiserver.Server }
 
 func newCluster() *cluster { return &cluster{apiserver.New(apiserver.Options{})} }
 
-func (c *cluster) serves(kind schema.GroupVersionKind) bool {
-	_, ok := c.server.Lookup(kind)
-	return ok
-}
-
 func (c *cluster) isBuiltIn(kind schema.GroupVersionKind) bool {
 	resource, ok := c.server.Lookup(kind)
 	return ok && !resource.Custom
 }
 
+func (c *cluster) isBuiltInGroup(group string) bool {
+	return slices.ContainsFunc(c.server.Resources(), func(r apiserver.Resource) bool { return !r.Custom && r.Group == group })
+}
+
 func (c *cluster) isNamespaced(o *object) bool {
 	resource, _ := c.server.Lookup(o.GroupVersionKind())
 	return resource.Namespaced
+}
+
+// complaints returns each reason why an object is refused.
+func (c *cluster) complaints(o *object) []string {
+	_, err := c.store(o)
+	if err == nil {
+		return nil
+	}
+	var all []string
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
+		for _, cause := range status.ErrStatus.Details.Causes {
+			all = append(all, cause.Field+": "+cause.Message)
+		}
+	}
+	if slices.Sort(all); all == nil {
+		return []string{err.Error()}
+	}
+	return all
 }
 
 // store returns an object with its defaults, or the reason why it is refused.

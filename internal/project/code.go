@@ -35,6 +35,8 @@ type goPackage struct {
 	reconciles bool
 	// types holds the names of the structs that it declares.
 	types []string
+	// paths holds the absolute paths of files that it spells out.
+	paths []string
 }
 
 // code reads the packages of a tree as they are asked for.
@@ -48,6 +50,7 @@ type code struct {
 var (
 	makesManager = regexp.MustCompile(`\.NewManager\(|anager\.New\(`)
 	structType   = regexp.MustCompile(`type (\w+) struct`)
+	filePath     = regexp.MustCompile(`"(/[\w./-]+\.\w+)"`)
 )
 
 func readCode(t *tree) *code {
@@ -118,6 +121,9 @@ func readPackage(files []string) *goPackage {
 		for _, match := range structType.FindAllSubmatch(text, -1) {
 			p.types = append(p.types, string(match[1]))
 		}
+		for _, match := range filePath.FindAllSubmatch(text, -1) {
+			p.paths = append(p.paths, string(match[1]))
+		}
 	}
 	return p
 }
@@ -145,7 +151,7 @@ func (c *code) whole(dir string) goPackage {
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
 		p := c.at(queue[0])
 		sum.strength, sum.reconciles = max(sum.strength, p.strength), sum.reconciles || p.reconciles
-		sum.types = append(sum.types, p.types...)
+		sum.types, sum.paths = append(sum.types, p.types...), append(sum.paths, p.paths...)
 		for _, imported := range p.imports {
 			if next, ok := c.folders[imported]; ok && !seen[next] {
 				seen[next] = true

@@ -68,13 +68,9 @@ func (v *version) describe(b *strings.Builder) {
 // refusals lists the samples that were tried and refused.
 func (s *sampler) refusals() []string {
 	var lines notes
-	explained := map[string]bool{}
 	for _, c := range s.all {
-		// Of those made from a schema, only the first counts, and only if the kind is left without any.
-		isLacking := !explained[c.GetKind()] && !slices.ContainsFunc(s.chosen.subjects, func(o *sample) bool { return o.kind() == c.kind() })
-		if c.refusal != "" && (c.path != "" || isLacking) {
+		if c.refusal != "" {
 			lines.add("%s (%s): %s", label(c.object), c.origin(s.tree), c.refusal)
-			explained[c.GetKind()] = c.path == ""
 		}
 	}
 	for _, k := range s.skipped {

@@ -12,22 +12,49 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// examples returns objects of a CRD that are made from its schema, the plainest first.
-// The later ones have one optional field each, for rules that ask for one of several.
-func examples(crd definition) []*object {
-	plain := newObject(crd.Spec.Group+"/"+mainVersion(crd), crd.Spec.Names.Kind, "", asName(crd.Spec.Names.Kind)+"-sample")
-	of := definitions{crd}.shapeOf(plain)
-	spec, hasSpec := of.Properties["spec"]
-	if hasSpec {
-		plain.Object["spec"] = least("spec", spec)
+// maxAdditions bounds the optional fields that an example gets to satisfy a CRD's rules.
+const maxAdditions = 6
+
+// example makes an object of a CRD from its schema. Where rules ask for one of several
+// optional fields, it adds one at a time, as long as the server complains less.
+func example(crd definition, c *cluster) *object {
+	o := newObject(crd.Spec.Group+"/"+mainVersion(crd), crd.Spec.Names.Kind, "", asName(crd.Spec.Names.Kind)+"-sample")
+	of := definitions{crd}.shapeOf(o)
+	if spec, ok := of.Properties["spec"]; ok {
+		o.Object["spec"] = least("spec", spec)
 	}
-	fill(plain.Object, of)
-	all := []*object{plain}
-	for _, name := range slices.Sorted(maps.Keys(spec.Properties)) {
-		fuller := plain.DeepCopy()
-		if fields, ok := fuller.Object["spec"].(map[string]any); ok && fields[name] == nil {
-			fields[name] = least(name, spec.Properties[name])
-			all = append(all, fuller)
+	fill(o.Object, of)
+	tried := map[string]bool{}
+	for range maxAdditions {
+		refusal := c.complaints(o)
+		if len(refusal) == 0 {
+			break
+		}
+		tried[strings.Join(refusal, "")] = true
+		// An addition that only leads to another complaint may be mended in the next round.
+		fuller := slices.DeleteFunc(additions(o, of), func(next *object) bool { return tried[strings.Join(c.complaints(next), "")] })
+		fuller = best(fuller, func(next *object) int { return -len(c.complaints(next)) })
+		if len(fuller) == 0 {
+			break
+		}
+		o = fuller[0]
+	}
+	return o
+}
+
+// additions returns copies of an object, each with one more field in its spec.
+func additions(o *object, of shape) []*object {
+	var all []*object
+	for _, f := range fieldsOf(o, of) {
+		properties := itemShape(f.shape).Properties
+		for _, fields := range mappings(f.value) {
+			for _, name := range slices.Sorted(maps.Keys(properties)) {
+				if _, has := fields[name]; !has {
+					fields[name] = least(name, properties[name])
+					all = append(all, o.DeepCopy())
+					delete(fields, name)
+				}
+			}
 		}
 	}
 	return all

@@ -1,9 +1,11 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,11 +50,13 @@ func findInstallation(ctx context.Context, t *tree, main mainPackage, named []st
 	if err := in.dropRefused(); err != nil {
 		return nil, err
 	}
+	in.args = imageArguments(main, in.operator)
 	if in.operator == nil {
-		in.notes.add("No Deployment was found, so the operator runs without arguments and with every right. Name its manifests with --manifests.")
+		in.notes.add("No Deployment was found, so the operator runs with every right and none of its settings. Name its manifests with --manifests.")
 	} else {
+		in.dropForeignWebhooks()
 		in.supplyRights()
-		in.supplyData()
+		in.supplyData(main)
 		in.clearFlags()
 	}
 	in.supplyNamespaces()
@@ -73,7 +77,7 @@ func (in *installation) settleNamespace(main mainPackage) (err error) {
 		}
 	}
 	if isNamespaceName(namespace) && namespace != "default" {
-		in.manifests, err = in.manifests.inNamespace(namespace)
+		in.manifests, err = in.manifests.inNamespace(namespace, in.cluster)
 	}
 	return err
 }
@@ -111,11 +115,10 @@ func (in *installation) supply(o *object, why string) {
 // supplyRights lets an operator do anything if no manifest says what it may do.
 func (in *installation) supplyRights() {
 	w := in.operator
-	if slices.ContainsFunc(w.bindings(in.manifests.objects()), func(b binding) bool {
-		return b.accountNamespace == w.namespace() || b.accountNamespace == "" && !b.clusterWide
-	}) && !slices.ContainsFunc(w.bindings(in.manifests.objects()), func(b binding) bool {
-		return b.clusterWide && !isNamespaceName(b.accountNamespace)
-	}) {
+	bindings := w.bindings(in.manifests.objects())
+	isBound := slices.ContainsFunc(bindings, func(b binding) bool { return b.accountNamespace == "" || b.accountNamespace == w.namespace() })
+	hasBlank := slices.ContainsFunc(bindings, func(b binding) bool { return b.clusterWide && !isNamespaceName(b.accountNamespace) })
+	if isBound && !hasBlank {
 		return
 	}
 	const why = "The manifests do not bind their roles to the operator's service account, so it is given every right."
@@ -128,17 +131,37 @@ func (in *installation) supplyRights() {
 }
 
 // supplyData makes the Secrets and ConfigMaps that the container needs and the manifests lack.
-func (in *installation) supplyData() {
-	for _, need := range in.operator.needs() {
-		if in.has(need) || !isName(need.name) {
+func (in *installation) supplyData(main mainPackage) {
+	const why = "The operator's container needs this, and the manifests lack it. Its values are placeholders."
+	for _, need := range in.operator.needs(main.paths) {
+		if in.has(need) {
 			continue
 		}
 		made := need.object()
 		if len(need.keys) == 0 {
 			unstructured.RemoveNestedField(made.Object, "stringData")
+			made = cmp.Or(in.tree.exampleOf(need), made)
 		}
-		in.supply(made, "The operator's container needs this, and the manifests lack it. Its values are placeholders.")
+		if _, err := in.cluster.store(made); err == nil {
+			in.supply(made, why)
+		}
 	}
+}
+
+// exampleOf returns an object with the keys that the repository shows for a Secret or a
+// ConfigMap of that name, or nil. Values are not copied, since they may be someone's own.
+func (t *tree) exampleOf(r reference) *object {
+	for _, f := range t.files {
+		for _, o := range f.of(r.kind) {
+			for _, data := range mappings([]any{o.Object["data"], o.Object["stringData"]}) {
+				if o.GetName() == r.name && len(data) > 0 {
+					r.keys = slices.Collect(maps.Keys(data))
+					return r.object()
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (in *installation) has(r reference) bool {

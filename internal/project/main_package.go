@@ -24,8 +24,8 @@ type mainPackage struct {
 	module string
 	// dir is the package's folder. One of another module has importPath instead.
 	dir, importPath string
-	// types holds the structs that it and its imports in the repository declare.
-	types []string
+	// types and paths are those of the package and its imports in the repository.
+	types, paths []string
 }
 
 // argument names the package to a go command that runs in m.module.
@@ -75,7 +75,8 @@ func (t *tree) mainPackage(ctx context.Context, named string) (mainPackage, erro
 }
 
 func (c *code) mainAt(dir string) mainPackage {
-	return mainPackage{module: moduleOf(dir), dir: dir, types: c.whole(dir).types}
+	whole := c.whole(dir)
+	return mainPackage{module: moduleOf(dir), dir: dir, types: whole.types, paths: whole.paths}
 }
 
 // findMain picks the main package under scope that is most surely the operator.

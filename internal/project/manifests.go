@@ -99,7 +99,7 @@ func (t *tree) findManifests(ctx context.Context, main mainPackage, remarks *not
 }
 
 func (t *tree) take(o offer, main mainPackage) (sources, error) {
-	first, err := sourceAt(o.path, main).installed()
+	first, err := installedAt(o.path, main)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func isPatch(path string) bool {
 func namedManifests(paths []string, main mainPackage) (sources, error) {
 	var set sources
 	for _, path := range paths {
-		s, err := sourceAt(path, main).installed()
+		s, err := installedAt(path, main)
 		if err != nil {
 			return nil, fmt.Errorf("--manifests: %w", err)
 		}
@@ -159,66 +159,3 @@ func namedManifests(paths []string, main mainPackage) (sources, error) {
 	}
 	return set, nil
 }
-
-// missingDefinitions finds the operator's CRDs that a set lacks: those whose kind its
-// code declares. If that leaves it with none, it is those that the repository ships.
-func (t *tree) missingDefinitions(set sources, main mainPackage) sources {
-	files := slices.DeleteFunc(slices.Clone(t.files), func(f *file) bool { return !f.kinds[crdKind] || f.isProse() || isPatch(f.path) })
-	rank := func(f *file) int {
-		return 2*t.remoteness(f.path, main) + points(1, !t.under(f.path, []string{"crd", "crds"}) || t.inChart(f.path))
-	}
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Or(rank(a)-rank(b), depth(a.path)-depth(b.path)) })
-	have := map[string]bool{}
-	for _, o := range set.objects() {
-		if o.GetKind() == crdKind {
-			have[definedKind(o)] = true
-		}
-	}
-	var found sources
-	collect := func(wanted func(f *file, kind string) bool) {
-		for _, f := range files {
-			lacking := func(o *object) bool {
-				return o.GetKind() == crdKind && definedKind(o) != "" && !have[definedKind(o)] && wanted(f, definedKind(o))
-			}
-			mayHold := false
-			for kind := range f.kinds {
-				mayHold = mayHold || kind != crdKind && !have[kind] && wanted(f, kind)
-			}
-			if !mayHold || !slices.ContainsFunc(f.all(), lacking) {
-				continue
-			}
-			if s, err := (source{Path: f.path}).installed(); err == nil {
-				kept := sources{s}.without(func(o *object) bool { return !lacking(o) })
-				for _, o := range kept.objects() {
-					have[definedKind(o)] = true
-				}
-				found = append(found, kept...)
-			}
-		}
-	}
-	collect(func(_ *file, kind string) bool { return slices.Contains(main.types, kind) })
-	if len(have) == 0 {
-		collect(func(f *file, _ string) bool { return !t.isAside(f.path) })
-	}
-	if len(have) == 0 {
-		return t.chartDefinitions(main)
-	}
-	return found
-}
-
-// chartDefinitions returns the CRDs of a chart that has nothing else to do.
-func (t *tree) chartDefinitions(main mainPackage) sources {
-	for _, chart := range t.charts {
-		if t.isAside(chart) || !slices.ContainsFunc(t.files, func(f *file) bool { return f.kinds[crdKind] && within(chart, f.path) }) {
-			continue
-		}
-		s := sourceAt(chart, main)
-		s.Only = []string{crdKind}
-		if s, err := s.installed(); err == nil {
-			return sources{s}
-		}
-	}
-	return nil
-}
-
-func definedKind(crd *object) string { return textAt(crd.Object, "spec", "names", "kind") }

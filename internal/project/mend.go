@@ -93,7 +93,7 @@ func (m *mender) value(name string, value any, of shape) any {
 			return asName(value)
 		case isBlank && of.Type == "":
 			m.changes.add("placeholders filled in")
-			return untyped(name)
+			return leastString(name, of)
 		case isBlank, isNumber && value == strings.ToUpper(value) && value != strings.ToLower(value):
 			m.changes.add("placeholders filled in")
 			return least(name, of)
@@ -101,5 +101,3 @@ func (m *mender) value(name string, value any, of shape) any {
 	}
 	return value
 }
-
-func untyped(name string) string { return leastString(name, shape{}) }

@@ -26,7 +26,9 @@ func (r reference) object() *object {
 	}
 	data := map[string]any{}
 	for _, key := range keys {
-		data[key] = placeholder(key)
+		if data[key] = placeholder(key); r.holdsCertificates && path.Ext(key) != ".key" {
+			data[key], _ = keyPair()
+		}
 	}
 	if len(data) > 0 {
 		o.Object[at] = data
@@ -45,7 +47,7 @@ func placeholder(key string) string {
 	case strings.HasSuffix(key, "json"), extension == ".yaml", extension == ".yml":
 		return "{}"
 	}
-	if text := untyped(key); text != "example" {
+	if text := leastString(key, shape{}); text != "example" {
 		return text
 	}
 	return "placeholder"

@@ -58,6 +58,8 @@ type reference struct {
 	kind, namespace, name string
 	// keys are those of a Secret or a ConfigMap.
 	keys []string
+	// holdsCertificates is true where the schema says that the values are PEM.
+	holdsCertificates bool
 }
 
 // referencesTo returns the objects of a kind that a sample's fields name. It goes by
@@ -70,14 +72,15 @@ func referencesTo(kind string, fields []field) []reference {
 		if f.isOutput() {
 			continue
 		}
+		isPEM := strings.Contains(f.shape.Description, "PEM")
 		for _, m := range mappings(f.value) {
 			if other := textAt(m, "kind"); other == kind || named && other == "" {
-				all = append(all, reference{kind, textAt(m, "namespace"), cmp.Or(textAt(m, "name"), textAt(m, "secretName")), keysIn(m, f)})
+				all = append(all, reference{kind, textAt(m, "namespace"), cmp.Or(textAt(m, "name"), textAt(m, "secretName")), keysIn(m, f), isPEM})
 			}
 		}
 		if named && !strings.HasSuffix(f.word, "key") && !strings.HasSuffix(f.word, "keyname") {
 			for _, name := range texts(f.value) {
-				all = append(all, reference{kind, cmp.Or(textAt(f.parent, "secretNamespace"), textAt(f.parent, "namespace")), name, keysIn(f.parent, f)})
+				all = append(all, reference{kind, cmp.Or(textAt(f.parent, "secretNamespace"), textAt(f.parent, "namespace")), name, keysIn(f.parent, f), isPEM})
 			}
 		}
 	}

@@ -37,7 +37,6 @@ const (
 	inTests
 	// stub is one with an empty spec, as a scaffold leaves it.
 	stub
-	fromSchema
 
 	mended = 15
 )
@@ -58,6 +57,8 @@ type sampler struct {
 	named   bool
 	watched []schema.GroupVersionKind
 	skipped []skipped
+	// examples holds the sample that was made for each CRD that needed one.
+	examples map[definition]*sample
 	// chosen is the present choice.
 	chosen *choice
 }
@@ -68,7 +69,7 @@ type skipped struct {
 }
 
 func findSamples(t *tree, in *installation, named []string) (*sampler, error) {
-	s := &sampler{installation: in, named: len(named) > 0}
+	s := &sampler{installation: in, named: len(named) > 0, examples: map[definition]*sample{}}
 	for _, path := range named {
 		loaded, err := source{Path: path}.verbatim()
 		if err != nil {
@@ -108,13 +109,6 @@ func (s *sampler) search(t *tree) {
 				c.rank += t.sampleRank(f)
 				s.all = append(s.all, c)
 			}
-		}
-	}
-	for _, crd := range s.own {
-		for _, o := range examples(crd) {
-			c := s.newSample(o, "")
-			c.rank = fromSchema + stub + mended
-			s.all = append(s.all, c)
 		}
 	}
 	isOld := func(c *sample) int {
@@ -161,6 +155,14 @@ func (s *sampler) newSample(original *object, path string) *sample {
 	// Where no field is required, an empty spec is the basic example.
 	c.rank = points(stub, isStub && (len(c.changes) > 0 || original.Object["spec"] == nil)) + points(mended, len(c.changes) > 0)
 	return c
+}
+
+func (s *sampler) example(crd definition) *sample {
+	if s.examples[crd] == nil {
+		s.examples[crd] = &sample{object: example(crd, s.cluster)}
+		s.all = append(s.all, s.examples[crd])
+	}
+	return s.examples[crd]
 }
 
 // accepts tries a sample on the server, once.

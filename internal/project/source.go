@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -95,6 +96,20 @@ func sourceAt(path string, main mainPackage) source {
 	return source{Path: path}
 }
 
+// installedAt reads a path. A chart whose values put a Role in some other namespace
+// expects to be installed there.
+func installedAt(path string, main mainPackage) (source, error) {
+	s, err := sourceAt(path, main).installed()
+	for _, o := range s.objects {
+		other := o.GetNamespace()
+		if s.Helm != "" && o.GetKind() == "Role" && other != s.Namespace && other != "default" && !strings.HasPrefix(other, "kube-") {
+			s.Namespace = other
+			return s.installed()
+		}
+	}
+	return s, err
+}
+
 // sources is a list of manifests.
 type sources []source
 
@@ -125,10 +140,10 @@ func (all sources) without(unwanted func(*object) bool) sources {
 }
 
 // inNamespace returns the list with a namespace for the objects that name none.
-func (all sources) inNamespace(namespace string) (sources, error) {
+func (all sources) inNamespace(namespace string, c *cluster) (sources, error) {
 	moved := slices.Clone(all)
 	for i, s := range moved {
-		if s.Path == "" || !slices.ContainsFunc(s.objects, func(o *object) bool { return o.GetNamespace() == "" && o.GetKind() != crdKind }) {
+		if s.Path == "" || !slices.ContainsFunc(s.objects, func(o *object) bool { return o.GetNamespace() == "" && c.isNamespaced(o) }) {
 			continue
 		}
 		s.Namespace = namespace

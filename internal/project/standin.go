@@ -18,10 +18,10 @@ type standIn struct {
 // AddStandIn installs a CRD that accepts anything, for another project's kind that the
 // operator asks for. It reports false if the kind is there already, or cannot be a CRD's.
 func (p *Project) AddStandIn(kind schema.GroupVersionKind) bool {
-	// It would clash with the CRD of a version that has one, unless that replaces it.
-	if p.now.cluster.serves(kind) && (p.old == nil || p.old.cluster.serves(kind)) || p.now.crds.of(kind.GroupKind()) != nil ||
-		p.old != nil && p.old.crds.of(kind.GroupKind()) != nil {
-		return false
+	for _, v := range p.versions() {
+		if v.crds.of(kind.GroupKind()) != nil || v.cluster.isBuiltInGroup(kind.Group) {
+			return false
+		}
 	}
 	next := &standIn{kind: kind.GroupKind()}
 	i := slices.IndexFunc(p.standIns, func(s *standIn) bool { return s.kind == next.kind })
@@ -29,6 +29,9 @@ func (p *Project) AddStandIn(kind schema.GroupVersionKind) bool {
 		*next = *p.standIns[i]
 	} else {
 		next.plural, next.scope = p.now.namesOf(next.kind)
+	}
+	if slices.Contains(next.versions, kind.Version) {
+		return false
 	}
 	next.versions = append(slices.Clone(next.versions), kind.Version)
 	for _, v := range p.versions() {

@@ -163,7 +163,8 @@ func (w workload) flagsForInitFiles() []string {
 
 // needs returns the Secrets and ConfigMaps without which the container does not start.
 // Mounted Secrets are not among them: a program is given certificates for those.
-func (w workload) needs() []reference {
+// A mounted ConfigMap has a key for each of its files that paths or the arguments name.
+func (w workload) needs(paths []string) []reference {
 	var all []reference
 	need := func(kind, name string, optional *bool, keys ...string) {
 		if optional == nil || !*optional {
@@ -192,8 +193,34 @@ func (w workload) needs() []reference {
 			for _, item := range from.Items {
 				keys = append(keys, item.Key)
 			}
+			if keys == nil {
+				keys = w.filesIn(volume.Name, paths)
+			}
 			need("ConfigMap", from.Name, from.Optional, keys...)
 		}
 	}
 	return merged(all)
+}
+
+// filesIn returns the names of a volume's files that are known to be read.
+func (w workload) filesIn(volume string, paths []string) []string {
+	paths = slices.Concat(paths, w.words())
+	for _, variable := range w.container.Env {
+		paths = append(paths, variable.Value)
+	}
+	var names []string
+	for _, mount := range w.container.VolumeMounts {
+		if mount.Name != volume {
+			continue
+		}
+		if mount.SubPath != "" {
+			names = append(names, mount.SubPath)
+		}
+		for _, word := range paths {
+			if file := word[strings.Index(word, "=")+1:]; path.Dir(file) == path.Clean(mount.MountPath) {
+				names = append(names, path.Base(file))
+			}
+		}
+	}
+	return names
 }
