@@ -108,7 +108,7 @@ func TestFolders(t *testing.T) {
 		"default/cert.yaml":            object("cert-manager.io/v1", "Certificate"),
 		"broken/kustomization.yaml":    "resources: [missing.yaml]",
 		"crd.yaml": `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: c},
-			spec: {group: cert-manager.io}}`,
+			spec: {group: cert-manager.io, names: {kind: Certificate}, versions: [{name: v1}]}}`,
 	})
 	wantInstalled(t, "plain", "Widget a, Pod a, Service a")
 	wantInstalled(t, "plain/*.yml", "Service a")
