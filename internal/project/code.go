@@ -33,7 +33,7 @@ type goPackage struct {
 	imports    []string
 	strength   strength
 	reconciles bool
-	// types holds the names of the structs that it declares.
+	// types holds the names of the exported structs that it declares.
 	types []string
 	// paths holds the absolute paths of files that it spells out.
 	paths []string
@@ -49,7 +49,7 @@ type code struct {
 
 var (
 	makesManager = regexp.MustCompile(`\.NewManager\(|anager\.New\(`)
-	structType   = regexp.MustCompile(`type (\w+) struct`)
+	structType   = regexp.MustCompile(`type ([A-Z]\w*) struct`)
 	filePath     = regexp.MustCompile(`"(/[\w./-]+\.\w+)"`)
 )
 

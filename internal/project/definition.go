@@ -30,7 +30,7 @@ func definitionsIn(objects []*object) definitions {
 // declaredBy returns the CRDs for which a main package has a Go type in the repository,
 // or all if it has none.
 func (d definitions) declaredBy(main mainPackage) definitions {
-	own := slices.DeleteFunc(slices.Clone(d), func(crd definition) bool { return !slices.Contains(main.types, crd.Spec.Names.Kind) })
+	own := slices.DeleteFunc(slices.Clone(d), func(crd definition) bool { return !main.declares(crd.Spec.Names.Kind) })
 	if len(own) == 0 {
 		return d
 	}

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +33,11 @@ func (m mainPackage) argument() string {
 		return m.importPath
 	}
 	return strings.TrimSuffix("./"+relative(m.module, m.dir), "/.")
+}
+
+// declares reports whether the program has a Go type for a kind.
+func (m mainPackage) declares(kind string) bool {
+	return slices.ContainsFunc(m.types, func(name string) bool { return strings.EqualFold(name, kind) })
 }
 
 // projectName is the last word of the module's path.
@@ -149,46 +153,4 @@ func importsControllers(ctx context.Context, dir string) bool {
 	list.Dir, list.Env = dir, append(os.Environ(), "GOFLAGS=-buildvcs=false")
 	out, _ := list.Output() // Then it lists nothing.
 	return slices.ContainsFunc(strings.Fields(string(out)), func(importPath string) bool { return strengthOf(importPath) != noController })
-}
-
-var operatorWord = regexp.MustCompile(`operator|controller|manager`)
-
-// hints counts the signs that a main package is the one that the project ships.
-func (c *code) hints(dir string) int {
-	main := mainPackage{module: moduleOf(dir), dir: dir}
-	image, recipe := 0, 0
-	for _, name := range c.buildFiles {
-		switch base := filepath.Base(name); {
-		case c.isAside(name) || !builds(name, main):
-		case base == "Dockerfile", base == "Containerfile":
-			image = max(image, 2+points(2, filepath.Dir(name) == main.module))
-		case isImageFile(base):
-			image = max(image, 2)
-		default:
-			recipe = 1
-		}
-	}
-	deployed := slices.ContainsFunc(c.files, func(f *file) bool {
-		return !c.isAside(f.path) && slices.ContainsFunc(workloadsIn(f.of(workloadKinds...)), func(w workload) bool { return w.runs(main.binaryName()) })
-	})
-	return image + recipe + points(2, deployed) + points(1, operatorWord.MatchString(main.binaryName()))
-}
-
-// builds reports whether a Dockerfile, Makefile or the like names a main package.
-func builds(name string, main mainPackage) bool {
-	text, _ := os.ReadFile(name)
-	way := relative(main.module, main.dir)
-	spellings := []string{way, path.Join(way, "main.go"), path.Join(modulePath(main.module), way), relative(filepath.Dir(name), main.dir)}
-	for line := range strings.Lines(string(text)) {
-		words := strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(" \t\r\n\"'=,[];", c) })
-		if len(words) == 0 || words[0] == "COPY" || words[0] == "ADD" || strings.HasPrefix(words[0], "#") {
-			continue
-		}
-		if slices.ContainsFunc(words, func(word string) bool {
-			return slices.Contains(spellings, path.Clean(word)) && (path.Clean(word) != "." || strings.Contains(line, "go build"))
-		}) {
-			return true
-		}
-	}
-	return false
 }

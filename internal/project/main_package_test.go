@@ -46,10 +46,13 @@ func TestFindsTheMainPackage(t *testing.T) {
 		"by the Dockerfile":     {twins.with(files{"Dockerfile": "COPY cmd/a cmd/a\nRUN go build \\\n  -o x cmd/b/main.go\n"}), "", ".", "./cmd/b"},
 		"by goreleaser":         {twins.with(files{".goreleaser.yml": "builds:\n- main: ./cmd/b\n"}), "", ".", "./cmd/b"},
 		"by the Deployment":     {twins.with(files{"deploy/d.yaml": deployment + "        command: [/bin/b]\n"}), "", ".", "./cmd/b"},
-		"by a folder":           {twins, "./cmd/b", ".", "./cmd/b"},
-		"by a file":             {twins, "cmd/b/main.go", ".", "./cmd/b"},
-		"by an import path":     {twins, "example.com/shop/cmd/b", ".", "./cmd/b"},
-		"of another module":     {twins, "module:example.com/other/cmd", ".", "example.com/other/cmd"},
+		"by the Makefile's output": {twins.with(files{
+			"Makefile": "all:\n\t$(GO) build -o bin/agent ./cmd/a\n\t$(GO) build -o bin/serve ./cmd/b\n", "deploy/d.yaml": deployment + "        command: [/serve]\n",
+		}), "", ".", "./cmd/b"},
+		"by a folder":       {twins, "./cmd/b", ".", "./cmd/b"},
+		"by a file":         {twins, "cmd/b/main.go", ".", "./cmd/b"},
+		"by an import path": {twins, "example.com/shop/cmd/b", ".", "./cmd/b"},
+		"of another module": {twins, "module:example.com/other/cmd", ".", "example.com/other/cmd"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

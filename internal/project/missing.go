@@ -6,7 +6,8 @@ import (
 )
 
 // missingDefinitions finds the operator's CRDs that a set lacks: those whose kind its
-// code declares. If that leaves it with none, it is those that the repository ships.
+// code declares. If that leaves it with none, it is those that the repository ships, and
+// last of all those among its examples and tests.
 func (t *tree) missingDefinitions(set sources, main mainPackage) sources {
 	files := slices.DeleteFunc(slices.Clone(t.files), func(f *file) bool { return !f.kinds[crdKind] || f.isProse() || isPatch(f.path) })
 	rank := func(f *file) int {
@@ -41,7 +42,7 @@ func (t *tree) missingDefinitions(set sources, main mainPackage) sources {
 			}
 		}
 	}
-	collect(func(_ *file, kind string) bool { return slices.Contains(main.types, kind) })
+	collect(func(f *file, kind string) bool { return main.declares(kind) && !t.isAside(f.path) })
 	if slices.ContainsFunc(set.objects(), func(o *object) bool { return o.GetKind() == crdKind }) {
 		// A set that has some CRDs may lack the others on purpose.
 		return found.without(func(crd *object) bool { return !hasRuleFor(crd, set.objects()) })
@@ -50,7 +51,10 @@ func (t *tree) missingDefinitions(set sources, main mainPackage) sources {
 		collect(func(f *file, _ string) bool { return !t.isAside(f.path) })
 	}
 	if len(have) == 0 {
-		return t.chartDefinitions(main)
+		found = t.chartDefinitions(main)
+	}
+	if len(found) == 0 {
+		collect(func(_ *file, kind string) bool { return main.declares(kind) })
 	}
 	return found
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -92,6 +93,8 @@ func findSamples(t *tree, in *installation, named []string) (*sampler, error) {
 // plainSampleKinds are looked for in the examples of an operator that has no CRD.
 var plainSampleKinds = []string{"ConfigMap", "Secret", "Service", "Ingress", "Deployment", "StatefulSet", "Pod", "Job", "PersistentVolumeClaim", "ServiceAccount"}
 
+var basicExample = regexp.MustCompile(`\b(basic|minimal|simple)\b`)
+
 func (s *sampler) search(t *tree) {
 	var kinds []string
 	for _, crd := range s.own {
@@ -115,8 +118,11 @@ func (s *sampler) search(t *tree) {
 		crd := s.own.of(c.kind())
 		return points(1, crd != nil && mainVersion(crd) != c.GroupVersionKind().Version)
 	}
-	// The shortest path is usually that of the basic example.
-	slices.SortStableFunc(s.all, func(a, b *sample) int { return cmp.Or(a.rank-b.rank, isOld(a)-isOld(b), len(a.path)-len(b.path)) })
+	// The basic example is called so, or has the shortest path.
+	isSpecial := func(c *sample) int { return points(1, !basicExample.MatchString(filepath.Base(c.path))) }
+	slices.SortStableFunc(s.all, func(a, b *sample) int {
+		return cmp.Or(a.rank-b.rank, isOld(a)-isOld(b), isSpecial(a)-isSpecial(b), len(a.path)-len(b.path))
+	})
 }
 
 func (t *tree) sampleRank(f *file) int {
@@ -127,7 +133,7 @@ func (t *tree) sampleRank(f *file) int {
 		return inDocuments
 	case t.under(f.path, sampleFolders), strings.HasSuffix(strings.TrimSuffix(f.path, filepath.Ext(f.path)), "cr"):
 		return inSamples
-	case t.under(f.path, demoFolders):
+	case t.under(f.path, demoFolders), strings.Contains(t.name(f.path), "example"), strings.Contains(t.name(f.path), "sample"):
 		return inExamples
 	}
 	return elsewhere

@@ -24,7 +24,9 @@ func (s *sampler) addCompanions(subject *sample) {
 			}
 			for _, o := range f.of(companionKinds...) {
 				c := s.newSample(o, f.path)
-				switch {
+				switch isData := c.GetKind() == "Secret" || c.GetKind() == "ConfigMap"; {
+				case c.GetName() == subject.GetName() && !isData && c.GetKind() != "Namespace":
+					// The operator may want that name for a child.
 				case c.GetKind() != "Namespace" && names[c.GetName()]:
 					s.add(&s.chosen.support, c)
 				case c.GetKind() == "Namespace" && (names[c.GetName()] || c.GetName() == subject.GetNamespace()) && !s.hasNamespace(c.GetName()):
@@ -72,10 +74,13 @@ func (s *sampler) references(kind string, subjects []*sample) []reference {
 	return merged(all)
 }
 
-// addData makes the Secrets and ConfigMaps that the subjects name.
+// addData makes the Secrets and ConfigMaps that the subjects name, but for the
+// operator's own certificates.
 func (s *sampler) addData(subjects []*sample) {
 	for _, r := range slices.Concat(s.references("Secret", subjects), s.references("ConfigMap", subjects)) {
-		s.add(&s.chosen.support, &sample{object: r.object()})
+		if s.operator == nil || !s.operator.mounts(r) {
+			s.add(&s.chosen.support, &sample{object: r.object()})
+		}
 	}
 }
 

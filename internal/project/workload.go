@@ -202,6 +202,12 @@ func (w workload) needs(paths []string) []reference {
 	return merged(all)
 }
 
+// mounts reports whether the Pod has a volume of a Secret.
+func (w workload) mounts(r reference) bool {
+	return r.kind == "Secret" && sameNamespace(r.namespace, w.namespace()) &&
+		slices.ContainsFunc(w.pod.Volumes, func(v corev1.Volume) bool { return v.Secret != nil && v.Secret.SecretName == r.name })
+}
+
 // filesIn returns the names of a volume's files that are known to be read.
 func (w workload) filesIn(volume string, paths []string) []string {
 	paths = slices.Concat(paths, w.words())
