@@ -65,6 +65,10 @@ type Operator struct {
 	// Setup does what the operator's main function does between making the manager
 	// and starting it. The context ends when the operator stops.
 	Setup func(context.Context, ctrl.Manager) error
+	// Main, in place of Setup, is the operator's own main package: a folder, or
+	// "module:IMPORT/PATH". It is built and runs as a process of its own, and Options is
+	// not used.
+	Main string
 }
 
 // Remote is a backend that operators reach over HTTP.
@@ -95,8 +99,8 @@ func (h Harness) subject() (*runner.Subject, error) {
 	var problems []error
 	versions := map[[2]string]bool{}
 	for i, o := range h.Operators {
-		if o.Name == "" || o.Setup == nil {
-			problems = append(problems, fmt.Errorf("Harness.Operators[%d] needs a Name and a Setup", i))
+		if o.Name == "" || (o.Setup == nil) == (o.Main == "") {
+			problems = append(problems, fmt.Errorf("Harness.Operators[%d] needs a Name and a Setup, or a Main in its place", i))
 		} else if versions[[2]string{o.Name, o.Version}] {
 			problems = append(problems, fmt.Errorf("Harness.Operators[%d] repeats the name %q and the version %q", i, o.Name, o.Version))
 		}

@@ -84,6 +84,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(
+		checkCommand(),
 		runCommand(),
 		huntCommand(),
 		mergeCommand(),

@@ -37,18 +37,23 @@ func huntCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.target.addFlags(cmd)
+	f.addSearchFlags(cmd, "replay files of unexpected findings, in "+artifact.Regressions)
+	cmd.Flags().BoolVar(&f.options.Serial, "serial", false, "one reconcile at a time, for operators that hold a mutex across calls")
+	return cmd
+}
+
+// addSearchFlags adds those that hunt and check share.
+func (f *huntFlags) addSearchFlags(cmd *cobra.Command, withoutReport string) {
 	f.huntOutput.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.options.For, "for", 0, "start no seed after this long (default 1m, unless --runs is given)")
 	flags.IntVar(&f.options.Runs, "runs", 0, "stop at this many seeds of each scenario, in all shards together")
 	flags.Int64Var(&f.options.Seed, "seed", 1, "the first seed")
 	flags.StringVar(&f.shard, "shard", hunt.Whole.String(), "run every Nth seed, as machine `I/N` of N; I counts from 0")
-	flags.BoolVar(&f.options.Serial, "serial", false, "one reconcile at a time, for operators that hold a mutex across calls")
 	flags.StringVar(&f.report, "report", "",
 		"write every finding's replay file and HTML timeline, and an index, to this `folder`\n"+
-			"(default: replay files of unexpected findings, in "+artifact.Regressions+")")
+			"(default: "+withoutReport+")")
 	flags.DurationVar(&f.options.Shrink, "shrink", search.ShrinkBudget, "time allowed for shrinking each finding; 0 saves the seed as it is")
-	return cmd
 }
 
 func (f *huntFlags) check(cmd *cobra.Command) error {
@@ -80,28 +85,31 @@ func (f *huntFlags) run(cmd *cobra.Command, refs []string) error {
 	ctx := cmd.Context()
 	defer f.close()
 	tasks, folder, err := f.prepare(ctx, refs)
-	if ctx.Err() != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "interrupted before the first run")
-		return noVerdict
-	} else if err != nil {
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return interrupted(cmd, err)
+	}
+	results, err := f.hunt(cmd, tasks, folder)
+	if results == nil {
 		return err
 	}
-	// A path that cannot be written should show now, and not after hours. And if this
-	// process is killed, what it leaves must not read as a pass.
-	if err := errors.Join(f.writeJUnit(hunt.Unfinished(tasks, f.options)), folder.WriteIndex(nil)); err != nil {
-		return err
-	}
-	progress := hunt.NewProgress(cmd.ErrOrStderr())
-	f.options.Store, f.options.Repeat, f.options.Found = folder, f.repeat, progress.Found
-	h := hunt.New(tasks, f.options)
-	stop := progress.Follow(h.Status)
-	results, err := h.Run(ctx)
-	stop()
-	err = errors.Join(err, folder.WriteIndex(results))
 	if err := errors.Join(err, f.write(cmd, results)); err != nil {
 		return err
 	}
 	return statusOfHunt(results)
+}
+
+func (f *huntFlags) hunt(cmd *cobra.Command, tasks []hunt.Task, folder hunt.Folder) ([]*hunt.Result, error) {
+	// A path that cannot be written should show now, and not after hours. And if this
+	// process is killed, what it leaves must not read as a pass.
+	if err := errors.Join(f.writeJUnit(hunt.Unfinished(tasks, f.options)), folder.WriteIndex(nil)); err != nil {
+		return nil, err
+	}
+	f.options.Store, f.options.Repeat, f.options.Found = folder, f.repeat, f.progress.Found
+	h := hunt.New(tasks, f.options)
+	stop := f.progress.Follow(h.Status)
+	results, err := h.Run(cmd.Context())
+	stop()
+	return results, errors.Join(err, folder.WriteIndex(results))
 }
 
 func (f *huntFlags) prepare(ctx context.Context, refs []string) ([]hunt.Task, hunt.Folder, error) {

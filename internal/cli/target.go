@@ -18,6 +18,7 @@ import (
 	"github.com/reconsim/reconsim/internal/cli/reference"
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/search/hunt"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -32,6 +33,7 @@ type target struct {
 
 	harnesses []harness
 	buildDir  string
+	progress  *hunt.Progress
 }
 
 type harness struct {
@@ -47,13 +49,17 @@ type task struct {
 }
 
 func (t *target) addFlags(cmd *cobra.Command) {
-	t.stderr = cmd.ErrOrStderr
 	flags := cmd.Flags()
 	flags.StringVar(&t.pkg, "pkg", "", "drive the harness in this test `package`, not the reference operators")
 	flags.StringVar(&t.test, "test", "", "with --pkg, look only at the tests that match this `regexp`")
 	flags.BoolVar(&t.inProcess, "in-process", false, "run in this process, for a debugger; an operator that exits takes it down")
-	flags.IntVar(&t.workers, "workers", 0, "number of worker processes (default: one for each core)")
+	t.addWorkersFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("pkg", "in-process")
+}
+
+func (t *target) addWorkersFlag(cmd *cobra.Command) {
+	t.stderr = cmd.ErrOrStderr
+	cmd.Flags().IntVar(&t.workers, "workers", 0, "number of worker processes (default: one for each core)")
 }
 
 // words returns the flags that another command needs to drive the same code.
@@ -83,6 +89,7 @@ func (t *target) repeat(scenario *scenarios.Scenario, seed int64, serial bool) s
 
 // open readies the pools. The caller must call close, whatever open returns.
 func (t *target) open(ctx context.Context) error {
+	t.progress = hunt.NewProgress(t.stderr())
 	switch {
 	case t.workers < 0:
 		return errors.New("--workers must not be negative")
@@ -105,6 +112,7 @@ func (t *target) open(ctx context.Context) error {
 func (t *target) add(patterns []string) func(*search.Pool, error) error {
 	return func(pool *search.Pool, err error) error {
 		if err == nil {
+			pool.Building = t.progress.Building
 			t.harnesses = append(t.harnesses, harness{pool, patterns})
 		}
 		return err
@@ -179,6 +187,7 @@ func (t *target) close() {
 // tasks loads and checks scenarios. With none named it takes the whole catalogue,
 // or those of the package's tests.
 func (t *target) tasks(ctx context.Context, refs []string, schemas bool) ([]task, error) {
+	defer t.progress.Clear()
 	var tasks []task
 	var err error
 	if len(refs) == 0 && t.pkg != "" {

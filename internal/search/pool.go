@@ -23,11 +23,20 @@ type Executor interface {
 // Pool is the executors that a search spreads its seeds over.
 type Pool struct {
 	Executors []Executor
-	close     func()
+	// Building, if set before the first job, hears how far the build of a program is.
+	Building func(program string, compiled, total int)
+
+	builds builds
+	close  func()
 }
 
-// Close ends the pool's workers.
-func (p *Pool) Close() { p.close() }
+// Close ends the pool's workers, and removes the programs that it has built.
+func (p *Pool) Close() {
+	p.close()
+	p.builds.remove()
+}
+
+func (p *Pool) add(e Executor) { p.Executors = append(p.Executors, building{e, p}) }
 
 // Workers returns a pool of child processes.
 func Workers(command worker.Command, size int) (*Pool, error) {
@@ -41,7 +50,7 @@ func Workers(command worker.Command, size int) (*Pool, error) {
 	pool, workers := &Pool{}, make([]*worker.Worker, size)
 	for i := range workers {
 		workers[i] = worker.New(command)
-		pool.Executors = append(pool.Executors, workers[i])
+		pool.add(workers[i])
 	}
 	pool.close = func() {
 		var closing sync.WaitGroup
@@ -60,7 +69,9 @@ func InProcess(subject *runner.Subject) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pool{Executors: []Executor{&local{subject: subject, env: kubeconfig.Environment()}}, close: kubeconfig.Remove}, nil
+	pool := &Pool{close: kubeconfig.Remove}
+	pool.add(&local{subject: subject, env: kubeconfig.Environment()})
+	return pool, nil
 }
 
 type local struct {
@@ -101,10 +112,11 @@ func (p *Pool) Check(ctx context.Context, scenario *scenarios.Scenario, schemas 
 	if outcome.NoVerdict != "" {
 		return errors.New(outcome.NoVerdict)
 	}
-	return invalid(outcome)
+	return Invalid(outcome)
 }
 
-func invalid(outcome runner.Outcome) error {
+// Invalid returns what an outcome says is wrong with its scenario.
+func Invalid(outcome runner.Outcome) error {
 	var problems []error
 	for _, problem := range outcome.Invalid {
 		problems = append(problems, problem)

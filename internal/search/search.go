@@ -63,7 +63,7 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 			result.Unscripted = append(result.Unscripted, d)
 		}
 	}
-	return result, invalid(result.Outcome)
+	return result, Invalid(result.Outcome)
 }
 
 // judge takes a run's verdict for the result's, unless it passed.

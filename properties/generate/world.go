@@ -153,6 +153,9 @@ func collectNames(value any, into map[string]bool) {
 // standing returns the objects that are in place before a lifecycle starts.
 func standing(s *scenarios.Scenario) []scenarios.Object {
 	objects := slices.Concat(s.Install, s.Given)
+	for _, program := range s.Programs {
+		objects = append(objects, program.Install...)
+	}
 	for _, step := range s.Steps {
 		if step.Verb == scenarios.Apply || step.Verb == scenarios.Install {
 			objects = append(objects, step.Objects...)

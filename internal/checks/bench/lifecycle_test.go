@@ -23,7 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/reconsim/reconsim/internal/checks/fixture"
-	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/operator/inprocess"
 )
 
 // BenchmarkTiny is one lifecycle: create, get a finalizer, delete, go.
@@ -131,7 +131,7 @@ func startEnvtest(b *testing.B, r *fixture.Reconciler) (c client.Client, stop fu
 	check(json.Unmarshal([]byte(fixture.CRD), &crd))
 	env := &envtest.Environment{CRDs: []*apiextensionsv1.CustomResourceDefinition{&crd}, UseExistingCluster: ptr.To(false)}
 	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	logger := process.Logger()
+	logger := inprocess.Logger()
 	cfg, err := env.Start()
 	check(err)
 	ctx, cancel := context.WithCancel(context.Background())

@@ -8,7 +8,7 @@ import (
 
 // Subject returns Harness in the form that a runner takes.
 func Subject() *runner.Subject {
-	harness, subject := Harness(), &runner.Subject{}
+	harness, subject := Harness(), &runner.Subject{Fallback: true}
 	for _, o := range harness.Operators {
 		subject.Operators = append(subject.Operators, process.Spec(o))
 	}

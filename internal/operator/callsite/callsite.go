@@ -11,12 +11,19 @@ import (
 
 // Stack is a captured stack. Capturing is cheap; naming the frames is not, so it
 // waits until a run is reported.
-type Stack []uintptr
+type Stack struct {
+	pcs []uintptr
+	// names is set for the stack of another process.
+	names map[uintptr]Frame
+}
+
+// Foreign returns a stack of another process. It has only the frames that names has.
+func Foreign(pcs []uintptr, names map[uintptr]Frame) *Stack { return &Stack{pcs, names} }
 
 // Capture returns the caller's stack.
-func Capture() Stack {
+func Capture() *Stack {
 	var pcs [64]uintptr
-	return slices.Clone(pcs[:runtime.Callers(2, pcs[:])])
+	return &Stack{pcs: slices.Clone(pcs[:runtime.Callers(2, pcs[:])])}
 }
 
 // Frame is one function call in a stack.
@@ -24,15 +31,27 @@ type Frame struct {
 	Function string
 	File     string
 	Line     int
+	// Main marks a frame in the module of a program's main package.
+	Main bool
 }
 
-// Frames returns the stack's calls, innermost first.
-func (s Stack) Frames() []Frame {
-	var out []Frame
-	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
+// Frames returns the stack's calls, innermost first. A nil stack has none.
+func (s *Stack) Frames() (out []Frame) {
+	if s == nil {
+		return nil
+	}
+	if s.names != nil {
+		for _, pc := range s.pcs {
+			if f, named := s.names[pc]; named {
+				out = append(out, f)
+			}
+		}
+		return out
+	}
+	for frames, more := runtime.CallersFrames(s.pcs), len(s.pcs) > 0; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		out = append(out, Frame{f.Function, f.File, f.Line})
+		out = append(out, Frame{Function: f.Function, File: f.File, Line: f.Line})
 	}
 	return out
 }
@@ -59,14 +78,14 @@ var frameworks = []string{
 var standardRoot = func() string {
 	var pcs [1]uintptr
 	runtime.Callers(0, pcs[:])
-	return strings.TrimSuffix(path.Dir(Stack(pcs[:]).Frames()[0].File), "runtime")
+	return strings.TrimSuffix(path.Dir((&Stack{pcs: pcs[:]}).Frames()[0].File), "runtime")
 }()
 
 // Own reports whether the frame is the operator's code or a library of its own
 // choosing, as opposed to Go's, Kubernetes' or ours.
 func (f Frame) Own() bool {
 	pkg := f.Package()
-	if strings.HasSuffix(f.File, "_test.go") {
+	if f.Main || strings.HasSuffix(f.File, "_test.go") {
 		return true
 	}
 	// With -trimpath the root is empty, and only its folder tells a standard file.

@@ -3,6 +3,7 @@ package network
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -11,6 +12,11 @@ import (
 // APIHost is the name under which operators reach the simulated API server. The
 // top-level domain is reserved, so it can never resolve.
 const APIHost = "kubernetes.reconsim.invalid"
+
+// IsAPIHost reports whether a name is the API server's, also as a Pod knows it.
+func IsAPIHost(name string) bool {
+	return name == APIHost || strings.HasPrefix("kubernetes.default.svc.cluster.local.", name+".")
+}
 
 // Kubeconfig is a file that names the simulated cluster, for operators that load
 // a configuration of their own instead of taking the manager's.

@@ -3,28 +3,36 @@ package process
 import (
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// queue is a controller's work queue, with the real one's rules: a key is never
+// Item is a key of a work queue.
+type Item struct {
+	// Ref has no kind.
+	Ref trace.Ref
+	// ID tells apart keys that read the same.
+	ID uint32
+	// Once marks a key that carries more than a name. Only the operator may queue it.
+	Once bool
+}
+
+// Queue is a controller's work queue, with the real one's rules: a key is never
 // worked twice at once, a key that is added while it is worked runs again, and the
 // earliest delay wins. The scheduler picks which waiting key goes next. The
 // process's mutex guards it.
-type queue struct {
+type Queue struct {
 	process *Process
 	actor   string
-	limiter limiter
+	// hand gives a key to an idle worker. It must not block.
+	hand func(Item)
 	// dropsTimers is the priority queue's rule that a key has one entry, so adding
 	// it now cancels a later wake-up. The older queue keeps both.
 	dropsTimers bool
 
-	lane    scheduler.Lane
-	handoff chan reconcile.Request
-	closed  chan struct{}
-	items   map[reconcile.Request]*item
+	lane   scheduler.Lane
+	closed chan struct{}
+	items  map[Item]*item
 	// active has the items that may have a timer, be running or be failing.
 	active  map[*item]bool
 	idle    int
@@ -35,7 +43,7 @@ type queue struct {
 
 // item is what the queue knows of one key.
 type item struct {
-	key reconcile.Request
+	key Item
 	// due is why the key must run, or nil.
 	due  *reason
 	move *scheduler.Move
@@ -59,11 +67,12 @@ type reason struct {
 	cause   int
 }
 
-func (p *Process) newQueue(actor string, dropsTimers bool) *queue {
-	q := &queue{
+// NewQueue adds a queue to the process.
+func (p *Process) NewQueue(actor string, dropsTimers bool, hand func(Item)) *Queue {
+	q := &Queue{
 		process: p, actor: actor, dropsTimers: dropsTimers,
-		handoff: make(chan reconcile.Request, 1), closed: make(chan struct{}),
-		items: map[reconcile.Request]*item{}, active: map[*item]bool{},
+		hand: hand, closed: make(chan struct{}),
+		items: map[Item]*item{}, active: map[*item]bool{},
 	}
 	q.lane.SetOpen(false)
 	p.mu.Lock()
@@ -72,15 +81,16 @@ func (p *Process) newQueue(actor string, dropsTimers bool) *queue {
 	return q
 }
 
-func (q *queue) item(key reconcile.Request) *item {
+func (q *Queue) item(key Item) *item {
 	if q.items[key] == nil {
 		q.items[key] = &item{key: key}
 	}
 	return q.items[key]
 }
 
-func (q *queue) Add(key reconcile.Request) {
-	cause := q.process.cfg.Recorder.Cause()
+// Add marks a key as due now.
+func (q *Queue) Add(key Item) {
+	cause := q.process.Recorder.Cause()
 	q.process.mu.Lock()
 	defer q.process.mu.Unlock()
 	q.add(q.item(key), reason{trace.Event, cause})
@@ -88,7 +98,7 @@ func (q *queue) Add(key reconcile.Request) {
 
 // add marks a key as due. Reasons combine the same in any order, since the
 // goroutines that bring them race.
-func (q *queue) add(it *item, why reason) {
+func (q *Queue) add(it *item, why reason) {
 	if q.shut {
 		return
 	}
@@ -104,38 +114,34 @@ func (q *queue) add(it *item, why reason) {
 		it.due.cause = max(it.due.cause, why.cause)
 	default:
 		*it.due = why
-		if it.move != nil && it.move.Background && q.process.cfg.Scheduler.Withdraw(it.move) {
+		if it.move != nil && it.move.Background && q.process.Scheduler.Withdraw(it.move) {
 			it.move = nil
 		}
 	}
 	q.offer(it)
 }
 
-func (q *queue) offer(it *item) {
+func (q *Queue) offer(it *item) {
 	if it.due == nil || it.running || it.move != nil || q.shut {
 		return
 	}
 	it.move = &scheduler.Move{
-		Actor: q.actor, Action: "reconcile " + refOf(it.key).Key(), Class: scheduler.Task, Lane: &q.lane,
+		Actor: q.actor, Action: "reconcile " + it.key.Ref.Key(), Tie: uint64(it.key.ID), Class: scheduler.Task, Lane: &q.lane,
 		Background: it.polling && timed(it.due.trigger),
 		Release:    func(scheduler.Strike) { q.release(it) },
 	}
-	q.process.cfg.Scheduler.Offer(it.move)
+	q.process.Scheduler.Offer(it.move)
 }
 
 func timed(trigger trace.Trigger) bool { return trigger == trace.Timer || trigger == trace.Retry }
 
-func refOf(key reconcile.Request) trace.Ref {
-	return trace.Ref{Namespace: key.Namespace, Name: key.Name}
-}
-
 // release hands a key to an idle worker.
-func (q *queue) release(it *item) {
+func (q *Queue) release(it *item) {
 	p := q.process
 	p.mu.Lock()
-	it.last = p.cfg.Recorder.Add(&trace.Step{
+	it.last = p.Recorder.Add(&trace.Step{
 		Kind: trace.Reconcile, Role: trace.Operator, Actor: q.actor, Action: it.move.Action,
-		Object: refOf(it.key), Trigger: it.due.trigger, Cause: it.due.cause,
+		Object: it.key.Ref, Trigger: it.due.trigger, Cause: it.due.cause,
 	}, nil)
 	it.began, it.polling = time.Now(), timed(it.due.trigger)
 	if !it.polling {
@@ -149,18 +155,11 @@ func (q *queue) release(it *item) {
 	p.holdOthers()
 	p.openLanes()
 	p.mu.Unlock()
-	q.handoff <- it.key
+	q.hand(it.key)
 }
 
-func (q *queue) AddAfter(key reconcile.Request, delay time.Duration) {
-	q.addAfter(key, delay, trace.Timer)
-}
-
-func (q *queue) AddRateLimited(key reconcile.Request) {
-	q.addAfter(key, q.limiter.When(key), trace.Retry)
-}
-
-func (q *queue) addAfter(key reconcile.Request, delay time.Duration, trigger trace.Trigger) {
+// AddAfter marks a key as due after a delay.
+func (q *Queue) AddAfter(key Item, delay time.Duration, trigger trace.Trigger) {
 	q.process.mu.Lock()
 	defer q.process.mu.Unlock()
 	it, at := q.item(key), time.Now().Add(delay)
@@ -191,22 +190,21 @@ func (it *item) stopTimer() {
 	}
 }
 
-func (q *queue) Get() (key reconcile.Request, shutdown bool) {
+// WorkerWaits says that one more worker wants a key.
+func (q *Queue) WorkerWaits() {
 	p := q.process
 	p.mu.Lock()
 	q.idle++
 	q.working = true
 	p.openLanes()
 	p.mu.Unlock()
-	select {
-	case key = <-q.handoff:
-		return key, false
-	case <-q.closed:
-		return key, true
-	}
 }
 
-func (q *queue) Done(key reconcile.Request) {
+// Closed is closed once the queue is shut down.
+func (q *Queue) Closed() <-chan struct{} { return q.closed }
+
+// Done ends the work on a key.
+func (q *Queue) Done(key Item) {
 	p := q.process
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -221,7 +219,8 @@ func (q *queue) Done(key reconcile.Request) {
 	q.offer(it)
 }
 
-func (q *queue) ShutDown() {
+// ShutDown drops what waits, and takes nothing more.
+func (q *Queue) ShutDown() {
 	p := q.process
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -233,34 +232,24 @@ func (q *queue) ShutDown() {
 	for _, it := range q.items {
 		it.stopTimer()
 		if it.move != nil {
-			p.cfg.Scheduler.Withdraw(it.move)
+			p.Scheduler.Withdraw(it.move)
 		}
 	}
 }
 
-func (q *queue) ShutDownWithDrain() { q.ShutDown() }
-
-func (q *queue) ShuttingDown() bool {
-	q.process.mu.Lock()
-	defer q.process.mu.Unlock()
-	return q.shut
-}
-
-func (q *queue) Len() int {
+// Len counts the keys that are due.
+func (q *Queue) Len() int {
 	q.process.mu.Lock()
 	defer q.process.mu.Unlock()
 	return q.waiting
 }
-
-func (q *queue) Forget(key reconcile.Request)          { q.limiter.Forget(key) }
-func (q *queue) NumRequeues(key reconcile.Request) int { return q.limiter.NumRequeues(key) }
 
 // serialTurn is how long a reconcile of a serial process has it to itself. One
 // that waits for another controller would otherwise wait for ever.
 const serialTurn = time.Minute
 
 func (p *Process) holdOthers() {
-	if !p.cfg.Serial {
+	if !p.Serial {
 		return
 	}
 	p.serialEnd = time.Now().Add(serialTurn)
@@ -273,9 +262,9 @@ func (p *Process) holdOthers() {
 
 // openLanes lets the scheduler pick from the queues that have an idle worker.
 func (p *Process) openLanes() {
-	free := !p.cfg.Serial || p.running == 0 || !time.Now().Before(p.serialEnd)
+	free := !p.Serial || p.running == 0 || !time.Now().Before(p.serialEnd)
 	for _, q := range p.queues {
 		q.lane.SetOpen(free && q.idle > 0)
 	}
-	p.cfg.Scheduler.Poke()
+	p.Scheduler.Poke()
 }

@@ -1,64 +1,49 @@
 package process
 
 import (
-	"context"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// reconcile runs the operator's reconciler as a task, and records how it ends.
-// survives is whether the controller recovers from a panic.
-func (q *queue) reconcile(ctx context.Context, key reconcile.Request, inner reconcile.Reconciler, survives bool) (result reconcile.Result, err error) {
-	p := q.process
-	p.mu.Lock()
+// Task returns the reconcile of a key that has been handed out.
+func (q *Queue) Task(key Item) *Task {
+	q.process.mu.Lock()
+	defer q.process.mu.Unlock()
 	it := q.item(key)
-	task := &Task{Process: p, Actor: q.actor, Step: it.last, Background: it.polling}
-	p.mu.Unlock()
-	task.Enter()
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v [recovered]", r)
-			task.panicked(r)
-			if !survives {
-				p.exit(Exit{Err: fmt.Errorf("%v", r), Stack: callsite.Capture()})
-			}
-		}
-		task.ended.Store(true)
-		if p.told.Load() {
-			return // What the reconcile of a stopping process returns depends on races.
-		}
-		if err != nil && !task.Step.Panic {
-			task.Step.Error = err.Error()
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		it.failing = err != nil && !errors.Is(err, reconcile.TerminalError(nil))
-	}()
-	return inner.Reconcile(ctx, key)
+	return &Task{Process: q.process, Actor: q.actor, Step: it.last, Background: it.polling}
 }
 
-// panicked records a panic. It must be called while the stack unwinds.
-func (t *Task) panicked(value any) {
-	if t.Step == nil || t.Process.Dead() {
-		return
+// Returned records how the latest reconcile of a key ended, and whether an error will
+// be retried.
+func (q *Queue) Returned(key Item, err error, retried bool) {
+	p := q.process
+	if p.Told() {
+		return // What the reconcile of a stopping process returns depends on races.
 	}
-	site := callsite.Innermost(callsite.Capture().Frames())
-	t.Process.cfg.Recorder.Update(func(*trace.Trace) {
-		t.Step.Panic, t.Step.Error, t.Step.Site = true, fmt.Sprint(value), site
-	})
-}
-
-// Busy reports whether a reconcile that no timer started is in progress.
-func (p *Process) Busy() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.busy > 0 && !p.Dead()
+	it := q.item(key)
+	if it.failing = err != nil && retried; err != nil && !it.last.Panic {
+		it.last.Error = err.Error()
+	}
+}
+
+// QueuesWork reports whether every queue has had a worker.
+func (p *Process) QueuesWork() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !slices.ContainsFunc(p.queues, func(q *Queue) bool { return !q.working })
+}
+
+// Busy reports whether the process is starting, or has a reconcile in progress that no
+// timer started.
+func (p *Process) Busy() bool {
+	starting := p.body.Starting()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return (starting || p.busy > 0) && !p.Dead()
 }
 
 // Key is the state of one key of one controller.
@@ -102,7 +87,7 @@ func (p *Process) ReconcileAll() {
 	defer p.mu.Unlock()
 	for _, q := range p.queues {
 		for _, it := range q.items {
-			if it.timer == nil {
+			if it.timer == nil && !it.key.Once {
 				q.add(it, reason{trigger: trace.Forced})
 			}
 		}

@@ -31,6 +31,8 @@ type Task struct {
 	// Dialer is the stack of the task's latest request through a transport that
 	// dials.
 	Dialer atomic.Pointer[callsite.Stack]
+	// Stack, for a task in another process, is that of the call that it is making.
+	Stack *callsite.Stack
 
 	ended atomic.Bool
 }
@@ -49,6 +51,21 @@ func (t *Task) Enter() {
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("actor", t.Actor)))
 	tasks.Store(profileLabels(), t)
 }
+
+// End leaves the task's goroutines to the process.
+func (t *Task) End() { t.ended.Store(true) }
+
+// Panicked records a panic that was recovered.
+func (t *Task) Panicked(value string, stack *callsite.Stack) {
+	if t.Step == nil || t.Process.Dead() {
+		return
+	}
+	site := callsite.Innermost(stack.Frames())
+	t.Process.Recorder.Update(func(*trace.Trace) { t.Step.Panic, t.Step.Error, t.Step.Site = true, value, site })
+}
+
+// ForgetTasks is called after a run.
+func ForgetTasks() { tasks.Clear() }
 
 // Current returns the calling goroutine's task, or nil. A goroutine that outlives
 // its task belongs to the process.

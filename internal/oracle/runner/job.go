@@ -28,6 +28,10 @@ type Job struct {
 	// Bridge is the socket of a real control plane to play against. That serves one
 	// run, so the job must ask for as much patience as any violation needs.
 	Bridge string `json:",omitempty"`
+	// Trial asks for the trace of one run, which is not judged.
+	Trial bool `json:",omitempty"`
+	// Builds is the folder that has the programs that the supervisor has built.
+	Builds string `json:",omitempty"`
 	// Check asks for no run, only whether the scenario is sound. Schemas also holds
 	// its objects against their CRDs.
 	Check, Schemas bool `json:",omitempty"`
@@ -54,6 +58,12 @@ type Outcome struct {
 	Locked bool `json:",omitempty"`
 	// Invalid lists what is wrong with the scenario.
 	Invalid []*scenarios.Error `json:",omitempty"`
+	// Unbuilt lists the programs that the job needs and did not find in its Builds.
+	Unbuilt []scenarios.Program `json:",omitempty"`
+	// Lacks says what programs asked for that the simulator does not have. Wanted lists
+	// the kinds that they looked for, in a trial.
+	Lacks  []engine.Lack `json:",omitempty"`
+	Wanted []engine.Want `json:",omitempty"`
 	// Died is true if the run took its process down. Trace then holds only the steps.
 	Died bool `json:",omitempty"`
 	// Spoiled is true if the process should run nothing more.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -23,6 +24,9 @@ type Subject struct {
 	engine.Subject
 	// Properties come on top of the built-in ones.
 	Properties []properties.Property
+	// Fallback is true for a subject that nobody has asked for. A scenario that has programs
+	// of its own gets none of it.
+	Fallback bool
 }
 
 // Scheme returns a scheme that knows the kinds of every operator.
@@ -51,12 +55,17 @@ type Runner struct {
 	properties []properties.Property
 	scheme     func() *runtime.Scheme
 	invalid    error
+	// built is true once the subject has the binary of each program.
+	built bool
 	// known holds the baselines of runs that are not serial, and of those that are.
 	known [2]*baselines
 }
 
 // New returns a runner. What is wrong with the scenario shows in each outcome.
 func New(subject *Subject, scenario *scenarios.Scenario) *Runner {
+	if subject.Fallback && len(scenario.Programs) > 0 {
+		subject = &Subject{}
+	}
 	r := &Runner{subject: subject, scenario: scenario, scheme: sync.OnceValue(subject.Scheme)}
 	r.properties = append(properties.Builtin(), subject.Properties...)
 	for _, rule := range scenario.Rules {
@@ -68,13 +77,18 @@ func New(subject *Subject, scenario *scenarios.Scenario) *Runner {
 
 // Run does a job.
 func (r *Runner) Run(job Job) Outcome {
+	if unbuilt := r.loadPrograms(job); unbuilt != nil {
+		return Outcome{Unbuilt: unbuilt}
+	}
 	if job.Check || r.invalid != nil {
 		return failed(errors.Join(r.invalid, engine.Check(&r.subject.Subject, r.scenario, job.Schemas)))
 	}
 	if job.NoWorkloads && !r.subject.NoWorkloads {
 		subject := *r.subject
 		subject.NoWorkloads = true
-		return New(&subject, r.scenario).Run(job)
+		other := New(&subject, r.scenario)
+		other.built = true
+		return other.Run(job)
 	}
 	if job.Bridge != "" {
 		bridge, err := link.Dial(job.Bridge)
@@ -83,6 +97,9 @@ func (r *Runner) Run(job Job) Outcome {
 		}
 		defer bridge.Close()
 		job.Cluster = bridge.Cluster
+	}
+	if job.Trial {
+		return r.try(job)
 	}
 	known, err := r.baselines(job)
 	if err != nil {
@@ -98,6 +115,10 @@ func (r *Runner) Run(job Job) Outcome {
 			return failed(err)
 		}
 		violations, needed := r.judge(played, scenario, known)
+		violations, doubt := despiteLacks(played, violations)
+		if len(played.Lacks) > 0 {
+			needed = patienceFor(violations)
+		}
 		if known.err != nil {
 			return failed(known.err)
 		}
@@ -108,14 +129,15 @@ func (r *Runner) Run(job Job) Outcome {
 		}
 		outcome := Outcome{
 			Steps: played.Trace.Last(), Digest: record.Digest(played.Trace), Violations: violations,
-			NoVerdict: played.NoVerdict, Leaked: played.Leaked, Unapplied: played.Unapplied,
+			NoVerdict: cmp.Or(doubt, played.NoVerdict), Leaked: played.Leaked, Unapplied: played.Unapplied, Lacks: played.Lacks,
 		}
 		if job.States {
 			outcome.States = played.States
 		}
 		if job.Full || (outcome.Failed() && !job.Brief) {
 			played.ResolveSites()
-			outcome.Violations, _ = r.judge(played, scenario, known) // Again, to name source lines.
+			violations, _ = r.judge(played, scenario, known) // Again, to name source lines.
+			outcome.Violations, _ = despiteLacks(played, violations)
 			outcome.Departures = played.Departures()
 			outcome.Trace, outcome.Violations = redact.Trace(played.Trace, outcome.Violations)
 		} else if len(violations) > 0 {
@@ -123,6 +145,16 @@ func (r *Runner) Run(job Job) Outcome {
 		}
 		return outcome
 	}
+}
+
+func (r *Runner) try(job Job) Outcome {
+	played, err := engine.Play(&r.subject.Subject, r.withSteps(StepsOf(r.scenario, job)), job.Plan)
+	if err != nil {
+		return failed(err)
+	}
+	outcome := Outcome{NoVerdict: played.NoVerdict, Lacks: played.Lacks, Wanted: played.Wanted}
+	outcome.Trace, _ = redact.Trace(played.Trace, nil)
+	return outcome
 }
 
 // StepsOf returns the steps that a job plays.

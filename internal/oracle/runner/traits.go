@@ -28,16 +28,19 @@ type traits struct {
 	ofTeardown bool
 	// compares is true if it holds a run against the reference run.
 	compares bool
+	// safety is true if a violation is the operator's doing even where it could not reach
+	// its backend.
+	safety bool
 }
 
 var builtinTraits = map[string]traits{
 	"stays-up":          {depth: outage},
-	"no-lost-finalizer": {depth: cause},
+	"no-lost-finalizer": {depth: cause, safety: true},
 	"no-duplicates":     {depth: cause, compares: true},
 	"terminates":        {depth: cause, ofTeardown: true},
 	"settles":           {depth: cause},
 	"no-missed-wakeup":  {depth: cause, patience: engine.AfterTheSteps},
-	"no-leaks":          {depth: cause, patience: engine.AtTheEnd, ofTeardown: true},
+	"no-leaks":          {depth: cause, patience: engine.AtTheEnd, ofTeardown: true, safety: true},
 	"same-outcome":      {depth: result, patience: engine.AfterTheSteps, compares: true},
 	"assert":            {depth: claim},
 }

@@ -31,8 +31,11 @@ type Bubble struct {
 // Idle returns once every other goroutine in the bubble is blocked.
 func (b *Bubble) Idle() {
 	synctest.Wait()
-	b.progress.Add(1)
+	b.Alive()
 }
+
+// Alive tells the watchdog that the run has not stalled.
+func (b *Bubble) Alive() { b.progress.Add(1) }
 
 // Options is how a bubble is run.
 type Options struct {

@@ -153,7 +153,8 @@ func (a *actor) do(step scenarios.Step) error {
 	case scenarios.CallRemote:
 		return a.callRemote(step)
 	}
-	if _, err := a.turn(step.String(), trace.Ref{}); err != nil {
+	move, err := a.turn(step.String(), trace.Ref{})
+	if err != nil {
 		return err
 	}
 	switch step.Verb {
@@ -166,7 +167,7 @@ func (a *actor) do(step scenarios.Step) error {
 	case scenarios.Restart:
 		r.restart(step.Operator.Name)
 	case scenarios.Upgrade:
-		return r.upgrade(step.Operator)
+		return r.upgrade(step.Operator, move)
 	case scenarios.Uninstall:
 		r.stop(step.Operator.Name)
 	case scenarios.Workload:

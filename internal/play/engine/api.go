@@ -21,11 +21,6 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// operatorRequest carries an operator's request to the API server.
-func (r *run) operatorRequest(p *process.Process, req *http.Request) (*http.Response, error) {
-	return r.request(req, p.Task())
-}
-
 // request carries a request to the API server. task is nil for a test body.
 func (r *run) request(req *http.Request, task *process.Task) (*http.Response, error) {
 	body, err := readBody(req)
@@ -42,14 +37,18 @@ func (r *run) request(req *http.Request, task *process.Task) (*http.Response, er
 		return reply{code: answer.Code, header: answer.Header, body: answer.Body}.response(req), nil
 	}
 	g := requestGate(task, req, info, body)
-	if info.Resource.Group == eventsv1.GroupName && slices.ContainsFunc(g.stack.Frames(), tendsEventSeries) {
+	if info.Resource.Group == eventsv1.GroupName && !g.process.IsProgram() && slices.ContainsFunc(g.stack.Frames(), tendsEventSeries) {
 		return statusReply(apierrors.NewForbidden(info.Resource.GroupResource(), info.Name, errNoSeries).ErrStatus).response(req), nil
 	}
 	return r.exchange(req, g, func(step *trace.Step) (reply, error) {
 		if answer, handled := r.react(step, g.process); handled {
 			return answer, nil
 		}
-		return r.serveAPI(req, g, step), nil
+		answer := r.serveAPI(req, g, step)
+		if answer.code == http.StatusNotImplemented {
+			r.lack(task, "the API call "+info.Verb+" "+path.Join(info.Resource.Resource, info.Subresource))
+		}
+		return answer, nil
 	})
 }
 
@@ -99,7 +98,7 @@ func requestGate(task *process.Task, req *http.Request, info apiserver.Info, bod
 	g.exposure = scheduler.Exposure{Faults: apiFaults, Weight: writeWeight}
 	switch {
 	case task.Informer || info.Verb == "watch":
-		step.Actor, step.Cause = task.Process.Actor()+"/watch:"+step.Object.Kind, 0
+		step.Actor, step.Cause = task.Process.Actor+"/watch:"+step.Object.Kind, 0
 		g.exposure.Weight, g.background = chatterWeight, false
 	case !step.Object.IsState():
 		g.exposure.Weight = chatterWeight

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 	"github.com/reconsim/reconsim/internal/operator/network"
+	"github.com/reconsim/reconsim/internal/operator/pod"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -17,9 +18,10 @@ import (
 // steps against their CRDs. With a nil subject, operators are taken on trust.
 func Check(subject *Subject, scenario *scenarios.Scenario, schemas bool) error {
 	c := checker{subject: subject, schemas: schemas, server: apiserver.New(apiserver.Options{Webhooks: noWebhooks{}})}
+	var selected []*operator
 	if subject != nil {
-		selected, err := selectOperators(subject, scenario)
-		if err != nil {
+		var err error
+		if selected, err = selectOperators(subject, scenario); err != nil {
 			return err
 		}
 		c.known = map[string]bool{"": true}
@@ -27,8 +29,11 @@ func Check(subject *Subject, scenario *scenarios.Scenario, schemas bool) error {
 			c.known[o.spec.Name] = true
 		}
 	}
-	if err := load(context.Background(), context.Background(), c.server, scenario); err != nil {
+	if err := load(context.Background(), context.Background(), c.server, scenario, selected); err != nil {
 		return err
+	}
+	for _, o := range selected {
+		c.deployment(o.program)
 	}
 	// A kind may be defined by a later step, or by an actor that runs alongside.
 	eachStep(scenario.Steps, c.define)
@@ -106,14 +111,24 @@ func (c *checker) step(step scenarios.Step) {
 	}
 }
 
+func (c *checker) deployment(p Program) {
+	_, err := pod.New(c.server, p.Program, p.Name)
+	c.report(p.Pos, err)
+}
+
 func (c *checker) operator(step scenarios.Step) {
 	if c.subject == nil || step.Operator.Name == "" {
 		return
 	}
-	if _, err := findSpec(c.subject, step.Operator); err != nil {
+	if spec, err := findSpec(c.subject, step.Operator); err != nil {
 		c.report(step.Pos, err)
 	} else if step.Verb == scenarios.Upgrade {
 		c.known[step.Operator.Name] = true
+		next := c.subject.program(spec)
+		for _, o := range definitionsFirst(next.Install) {
+			c.report(o.Pos, store(context.Background(), context.Background(), c.server, o, c.server.Install))
+		}
+		c.deployment(next)
 	} else if !c.known[step.Operator.Name] {
 		c.report(step.Pos, errors.New("operator "+step.Operator.Name+" does not run in this scenario"))
 	}

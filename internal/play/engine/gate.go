@@ -37,7 +37,7 @@ type gate struct {
 	tie        uint64
 	background bool
 	exposure   scheduler.Exposure
-	stack      callsite.Stack
+	stack      *callsite.Stack
 	// brake is how long the caller waits before it can be chosen.
 	brake time.Duration
 	// process is the one that a crash here kills. It is nil for the user.
@@ -47,7 +47,11 @@ type gate struct {
 // gateFor starts a gate for a call that a task makes. The task may be nil.
 func gateFor(task *process.Task, kind trace.Kind) gate {
 	g := gate{step: trace.Step{Kind: kind, Role: trace.Operator, Actor: "operator"}}
-	if task == nil || !task.Informer { // No line of an informer's is the operator's.
+	switch {
+	case task != nil && task.Informer: // No line of an informer's is the operator's.
+	case task != nil && task.Stack != nil:
+		g.stack = task.Stack
+	default:
 		g.stack = callsite.Capture()
 	}
 	if task != nil {
@@ -111,7 +115,7 @@ func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike,
 			released <- strike
 		},
 	}
-	if r.plan.Serial && g.process != nil && !g.process.Task().Informer {
+	if g.process != nil && g.process.Serial && !g.process.Task().Informer {
 		r.scheduler.Pass(move)
 	} else {
 		r.scheduler.OfferAfter(move, g.brake)

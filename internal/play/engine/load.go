@@ -16,10 +16,14 @@ import (
 
 var namespaces = schema.GroupResource{Resource: "namespaces"}
 
-// load puts a scenario's install and given objects into a server, each kind of
-// them under its own context.
-func load(install, given context.Context, server manifests, scenario *scenarios.Scenario) error {
-	for _, o := range definitionsFirst(scenario.Install) {
+// load puts the manifests of a scenario and of its operators into a server, and then the
+// scenario's given objects, each kind of them under its own context.
+func load(install, given context.Context, server manifests, scenario *scenarios.Scenario, operators []*operator) error {
+	all := slices.Clip(scenario.Install)
+	for _, o := range operators {
+		all = append(all, o.program.Install...)
+	}
+	for _, o := range definitionsFirst(all) {
 		if err := store(install, install, server, o, server.Install); err != nil {
 			return err
 		}
@@ -52,9 +56,13 @@ func store(install, ctx context.Context, server manifests, o scenarios.Object, p
 	return nil
 }
 
+func isDefinition(o scenarios.Object) bool {
+	return o.GetKind() == "CustomResourceDefinition" || o.GetKind() == "Namespace"
+}
+
 func definitionsFirst(all []scenarios.Object) []scenarios.Object {
 	rank := func(o scenarios.Object) int {
-		if kind := o.GetKind(); kind == "CustomResourceDefinition" || kind == "Namespace" {
+		if isDefinition(o) {
 			return 0
 		}
 		return 1

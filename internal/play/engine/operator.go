@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +11,9 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/operator/inprocess"
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/operator/program"
 	"github.com/reconsim/reconsim/internal/output/nearest"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/scenarios"
@@ -32,7 +34,9 @@ const (
 
 // operator is a Deployment of one of the subject's operators.
 type operator struct {
-	spec       process.Spec
+	spec process.Spec
+	// program is empty unless the spec has a Main.
+	program    Program
 	deployment scenarios.Operator
 	replicas   []*replica
 	// wanted is false once it has been told to stop.
@@ -48,6 +52,8 @@ type replica struct {
 	starting  *scheduler.Move
 	exits     int
 	faultEnds time.Time
+	// account is the service account of a program's latest life.
+	account string
 }
 
 func findSpec(subject *Subject, wanted scenarios.Operator) (process.Spec, error) {
@@ -68,8 +74,8 @@ func findSpec(subject *Subject, wanted scenarios.Operator) (process.Spec, error)
 	return process.Spec{}, fmt.Errorf("unknown operator %q; the harness has %s", wanted, strings.Join(slices.Compact(names), ", "))
 }
 
-func newOperator(spec process.Spec, deployment scenarios.Operator) *operator {
-	o := &operator{spec: spec, deployment: deployment}
+func newOperator(subject *Subject, spec process.Spec, deployment scenarios.Operator) *operator {
+	o := &operator{spec: spec, program: subject.program(spec), deployment: deployment}
 	o.replicas = []*replica{{operator: o, actor: spec.Name}}
 	if deployment.LeaderElection {
 		o.replicas = append(o.replicas, &replica{operator: o, actor: spec.Name + "#2"})
@@ -85,24 +91,30 @@ func selectOperators(subject *Subject, scenario *scenarios.Scenario) ([]*operato
 		if err != nil {
 			return nil, &scenarios.Error{Pos: wanted.Pos, Cause: err.Error()}
 		}
-		selected = append(selected, newOperator(spec, wanted))
+		selected = append(selected, newOperator(subject, spec, wanted))
 	}
-	for _, spec := range subject.Operators {
-		if len(scenario.Operators) == 0 && !slices.ContainsFunc(selected, func(o *operator) bool { return o.spec.Name == spec.Name }) {
-			selected = append(selected, newOperator(spec, scenarios.Operator{}))
+	for i, spec := range subject.Operators {
+		// A scenario's own programs come first, and leave the harness's operators out.
+		if len(scenario.Operators) == 0 && (len(scenario.Programs) == 0 || i < len(scenario.Programs)) && !slices.ContainsFunc(selected, func(o *operator) bool { return o.spec.Name == spec.Name }) {
+			selected = append(selected, newOperator(subject, spec, scenarios.Operator{}))
 		}
 	}
 	return selected, nil
 }
 
-func (r *run) startOperators() (err error) {
+func (r *run) startOperators(operators []*operator, setUp *trace.Step) error {
+	for _, o := range operators {
+		if err := r.makePods(o, setUp); err != nil {
+			return err
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.operators, err = selectOperators(r.subject, r.scenario)
-	for _, o := range r.operators {
+	r.operators = operators
+	for _, o := range operators {
 		r.deploy(o, scheduler.Notice)
 	}
-	return err
+	return nil
 }
 
 // deploy starts every replica of an operator. The caller holds r.mu.
@@ -123,17 +135,24 @@ func (r *run) start(replica *replica, class scheduler.Class, delay time.Duration
 	}
 	cfg := process.Config{
 		Spec: o.spec, Actor: replica.actor, Serial: r.plan.Serial, Seed: r.plan.Seed,
-		Scheduler: r.scheduler, Recorder: r.recorder, API: r.operatorRequest, Exited: r.exited,
+		Scheduler: r.scheduler, Recorder: r.recorder, Send: r.route, Exited: r.exited,
 	}
+	leaseNamespace := ""
 	if o.deployment.LeaderElection {
-		cfg.LeaseNamespace = "default"
+		leaseNamespace = "default"
 		if namespace, _, bound := strings.Cut(o.deployment.ServiceAccount, "/"); bound {
-			cfg.LeaseNamespace = namespace
+			leaseNamespace = namespace
 		}
 	}
 	looping := replica.exits >= crashLoop
 	replica.starting = &scheduler.Move{Actor: step.Actor, Action: step.Action, Class: class, Background: looping, Release: func(scheduler.Strike) {
 		r.recorder.Add(step, nil)
+		var own program.Config
+		if cfg.Spec.Main != "" {
+			if own = r.programConfig(replica); own.Pod == nil {
+				return
+			}
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if replica.process != nil {
@@ -142,7 +161,12 @@ func (r *run) start(replica *replica, class scheduler.Class, delay time.Duration
 		if !looping {
 			r.activity.disturb(time.Now())
 		}
-		replica.process = process.Start(cfg)
+		if own.Pod == nil {
+			replica.process = inprocess.Start(cfg, leaseNamespace)
+		} else {
+			replica.process, replica.account = program.Start(cfg, own), own.Pod.ServiceAccount()
+			r.programs.running = append(r.programs.running, replica.process)
+		}
 		r.replicas[replica.process] = replica
 	}}
 	r.scheduler.OfferAfter(replica.starting, delay)
@@ -184,13 +208,13 @@ func (r *run) crash(p *process.Process) {
 
 // exited records that a process ended unasked, and starts it again.
 func (r *run) exited(p *process.Process, exit process.Exit) {
-	if errors.Is(exit.Err, process.ErrUnsupported) {
-		r.giveUp(process.ErrUnsupported.Error())
+	if exit.Ours {
+		r.giveUp(exit.Err.Error())
 		return
 	}
-	step := &trace.Step{Kind: trace.Exit, Role: trace.Operator, Actor: p.Actor(), Action: "exit", Error: exit.Err.Error()}
-	if exit.Stack != nil {
-		step.Panic, step.Site = true, callsite.Innermost(exit.Stack.Frames())
+	step := &trace.Step{Kind: trace.Exit, Role: trace.Operator, Actor: p.Actor, Action: "exit", Error: exit.Err.Error()}
+	if exit.Panic {
+		step.Panic, step.Site = true, callsite.Innermost(exit.Frames)
 	}
 	r.scheduler.Offer(&scheduler.Move{Actor: step.Actor, Action: step.Action, Class: scheduler.Notice, Release: func(scheduler.Strike) {
 		r.recorder.Add(step, nil)
@@ -250,20 +274,26 @@ func (r *run) restart(name string) {
 }
 
 // upgrade stops whatever version of an operator runs and starts the given one.
-func (r *run) upgrade(to scenarios.Operator) error {
+func (r *run) upgrade(to scenarios.Operator, step *trace.Step) error {
 	spec, err := findSpec(r.subject, to)
 	if err != nil {
 		return err
 	}
 	r.stop(spec.Name)
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	at := slices.IndexFunc(r.operators, func(o *operator) bool { return o.spec.Name == spec.Name })
 	if at < 0 {
-		at, r.operators = len(r.operators), append(r.operators, newOperator(spec, to))
+		at, r.operators = len(r.operators), append(r.operators, newOperator(r.subject, process.Spec{Name: spec.Name}, to))
 	}
-	r.operators[at].spec = spec
-	r.deploy(r.operators[at], scheduler.Task)
+	o := r.operators[at]
+	r.mu.Unlock()
+	if err := r.replaceManifests(o, r.subject.program(spec), step); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	o.spec = spec
+	r.deploy(o, scheduler.Task)
 	return nil
 }
 
@@ -307,7 +337,7 @@ func (r *run) identity(p *process.Process) user.Info {
 	if p == nil {
 		return nil
 	}
-	namespace, name, bound := strings.Cut(r.replicas[p].operator.deployment.ServiceAccount, "/")
+	namespace, name, bound := strings.Cut(cmp.Or(r.replicas[p].operator.deployment.ServiceAccount, r.replicas[p].account), "/")
 	if !bound {
 		return nil
 	}

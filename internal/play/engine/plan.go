@@ -18,7 +18,9 @@ import (
 // Subject is the code under test.
 type Subject struct {
 	Operators []process.Spec
-	Remotes   []Remote
+	// Programs has one for each operator that has a Main.
+	Programs []Program
+	Remotes  []Remote
 	// Reactors is called once a run.
 	Reactors func() []clienttesting.Reactor
 	// Body, when set, is a test written in Go. It runs after the scenario's steps.
@@ -95,6 +97,9 @@ type Played struct {
 	States []uint64
 	// Unapplied lists the positions in Plan.Departures of those whose move never came.
 	Unapplied []int
+	// Lacks is what programs asked for in vain, and Wanted the kinds that they looked for.
+	Lacks  []Lack
+	Wanted []Want
 
 	run *run
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/play/fakes"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -45,6 +46,10 @@ func (r *run) makeRemotes(setUp *trace.Step) error {
 		add(declared.Hosts, declared.New())
 	}
 	for _, declared := range r.scenario.Remotes {
+		if shipped, ok := fakes.New(declared.Fake); ok {
+			add(declared.Hosts, shipped)
+			continue
+		}
 		backend, err := fakeremote.New(declared.API)
 		if err != nil {
 			return &scenarios.Error{Pos: declared.Pos, Cause: err.Error()}
@@ -62,14 +67,17 @@ func (internet) Dialing() {
 		if task.Process.Dead() {
 			_ = task.Process.Refuse() // The call will be refused; only here can its caller be stopped.
 		}
-		stack := callsite.Capture()
-		task.Dialer.Store(&stack)
+		task.Dialer.Store(callsite.Capture())
 	}
 }
 
 func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
-	r, task := n.run, process.Current()
-	if req.URL.Hostname() == network.APIHost {
+	return n.run.route(process.Current(), req)
+}
+
+// route carries a request to the API server or to a remote. The task may be nil.
+func (r *run) route(task *process.Task, req *http.Request) (*http.Response, error) {
+	if network.IsAPIHost(req.URL.Hostname()) {
 		return r.request(req, task)
 	}
 	body, err := readBody(req)
@@ -81,14 +89,20 @@ func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 	g.tie = objects.Mix(objects.Hash(g.step.Call.URL), objects.Hash(body))
 	if task != nil {
 		if dialer := task.Dialer.Swap(nil); dialer != nil {
-			g.stack = *dialer
+			g.stack = dialer
 		}
 		g.exposure = scheduler.Exposure{Faults: remoteFaults, Weight: writeWeight}
 		if req.Method == http.MethodGet {
 			g.exposure.Weight = readWeight
 		}
 	}
-	return r.exchange(req, g, func(step *trace.Step) (reply, error) { return r.serveRemote(req, step) })
+	return r.exchange(req, g, func(step *trace.Step) (reply, error) {
+		answer, err := r.serveRemote(req, step)
+		if errors.Is(err, network.ErrRefused) {
+			r.lack(task, "the host "+req.URL.Host)
+		}
+		return answer, err
+	})
 }
 
 var graphQLField = regexp.MustCompile(`\{(?:\s|\\[nt])*(\w+) ?\(`)

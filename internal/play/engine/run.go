@@ -12,6 +12,7 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/reconsim/reconsim/internal/cluster/controlplane"
+	"github.com/reconsim/reconsim/internal/operator/inprocess"
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
@@ -66,6 +67,7 @@ type run struct {
 	// anything; actors counts all that have steps left.
 	outsiders, actors int
 	applied           map[trace.Ref][]byte
+	programs          programs
 }
 
 // Play runs a scenario once. The error is a *bubble.Stall if the run stopped
@@ -88,12 +90,13 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	return &Played{
 		Trace: r.recorder.Trace(), NoVerdict: r.noVerdict, Late: r.activity.late, Leaked: leaked,
 		States: r.ledger.states, Unapplied: r.scheduler.Unapplied(), run: r,
+		Lacks: r.programs.lacks, Wanted: r.programs.wanted,
 	}, nil
 }
 
 // occupy takes over what the whole process shares, until the run is over.
 func (r *run) occupy() (leave func()) {
-	vacate, detach := process.Occupy(), network.Attach(internet{r})
+	vacate, detach := inprocess.Occupy(), network.Attach(internet{r})
 	return func() {
 		detach()
 		vacate()
@@ -122,7 +125,7 @@ func (r *run) play(b *bubble.Bubble) error {
 	}
 	r.scheduler = scheduler.New(scheduler.Config{
 		Seed: r.plan.Seed, Directed: r.plan.Directed, Script: r.plan.Departures, Faults: r.scenario.Faults,
-		Instant: r.plan.Serial, Budget: budget, Idle: r.idle,
+		Instant: r.plan.Serial, Budget: budget, Idle: r.idle, Released: r.runPrograms,
 	})
 	if err := r.setUp(); err != nil {
 		return err
@@ -140,6 +143,7 @@ func (r *run) play(b *bubble.Bubble) error {
 // idle waits until everything is blocked, and takes stock of what the last step did.
 func (r *run) idle() {
 	r.bubble.Idle()
+	r.runPrograms()
 	r.server.CatchUp()
 	r.mourn()
 	r.takeStock()
@@ -167,10 +171,14 @@ func (r *run) setUp() error {
 	if err := r.makeRemotes(step); err != nil {
 		return err
 	}
-	if err := load(withOrigin(r.ctx, origin{step: step, keep: true}), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario); err != nil {
+	operators, err := selectOperators(r.subject, r.scenario)
+	if err != nil {
 		return err
 	}
-	return r.startOperators()
+	if err := load(withOrigin(r.ctx, origin{step: step, keep: true}), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario, operators); err != nil {
+		return err
+	}
+	return r.startOperators(operators, step)
 }
 
 // phases is the life of the scenario's user.
@@ -189,6 +197,8 @@ func (r *run) phases() {
 	r.recorder.Update(func(t *trace.Trace) { t.Outcome = t.Last() })
 	if healed {
 		user.probe()
+	} else {
+		r.demandProgramsWork()
 	}
 	resume()
 
@@ -215,6 +225,7 @@ func (r *run) shutDown() {
 		p.Kill()
 	}
 	r.end()
+	r.runPrograms()
 	time.Sleep(shutdownGrace)
 }
 

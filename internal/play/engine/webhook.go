@@ -56,7 +56,7 @@ func (w webhooks) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, network.ErrRefused
 	}
 	from := originOf(req.Context())
-	g := gate{step: trace.Step{Kind: trace.Webhook, Role: trace.Operator, Actor: p.Actor() + "/webhook"}, process: p, background: from.background}
+	g := gate{step: trace.Step{Kind: trace.Webhook, Role: trace.Operator, Actor: p.Actor + "/webhook"}, process: p, background: from.background}
 	if asked.Kind == "ConversionReview" {
 		// Conversion is a pure function, and a watch needs it in the middle of a delivery.
 		return serveWebhook(p, &g.step, forward(req.Context(), req, body), true)
@@ -115,7 +115,7 @@ func (r *run) webhookServer(req *http.Request) *process.Process {
 	defer r.mu.Unlock()
 	for _, o := range r.operators {
 		for _, replica := range o.replicas {
-			if p := replica.process; p != nil && !time.Now().Before(o.webhookBack) && p.Serves(req) {
+			if p := replica.process; p != nil && !time.Now().Before(o.webhookBack) && p.AnswersWebhook(req) {
 				return p
 			}
 		}

@@ -23,7 +23,7 @@ type Recorder struct {
 	mu     sync.Mutex
 	trace  *trace.Trace
 	phase  trace.Phase
-	stacks map[*trace.Step]callsite.Stack
+	stacks map[*trace.Step]*callsite.Stack
 	seen   map[sighting]bool
 	// latest is the step whose effects are spreading, and when it was released.
 	latest   *trace.Step
@@ -40,13 +40,13 @@ func New(scenario string, seed int64) *Recorder {
 	return &Recorder{
 		trace:  &trace.Trace{Scenario: scenario, Seed: seed, Start: time.Now().UTC()},
 		phase:  trace.Play,
-		stacks: map[*trace.Step]callsite.Stack{},
+		stacks: map[*trace.Step]*callsite.Stack{},
 		seen:   map[sighting]bool{},
 	}
 }
 
 // Add appends a step, with the stack that made the call if there is one.
-func (r *Recorder) Add(step *trace.Step, stack callsite.Stack) *trace.Step {
+func (r *Recorder) Add(step *trace.Step, stack *callsite.Stack) *trace.Step {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.latest, r.released = step, time.Now()

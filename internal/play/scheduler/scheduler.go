@@ -34,6 +34,8 @@ type Config struct {
 	Budget  int
 	// Idle returns once every other goroutine is blocked.
 	Idle func()
+	// Released, if set, is called after each move, before the clock goes on.
+	Released func()
 }
 
 // Condition says whether a wait is over. If it is not, next is the time at which
@@ -209,7 +211,9 @@ func (s *Scheduler) Run(done <-chan struct{}) error {
 		case s.Released() > s.cfg.Budget:
 			return ErrBudget
 		default:
-			m.Release(strike)
+			if m.Release(strike); s.cfg.Released != nil {
+				s.cfg.Released()
+			}
 			time.Sleep(latency)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/reconsim/reconsim/internal/cluster/bridge"
-	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/operator/inprocess"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/search"
@@ -85,7 +85,7 @@ func (r *Result) simulate(ctx context.Context, executor search.Executor) (runner
 }
 
 func (r *Result) playReal(ctx context.Context, executor search.Executor, job runner.Job, assets string) (err error) {
-	process.Logger() // envtest logs through controller-runtime, which complains if it has no logger.
+	inprocess.Logger() // envtest logs through controller-runtime, which complains if it has no logger.
 	b, err := bridge.Start(ctx, assets)
 	if err != nil {
 		return err

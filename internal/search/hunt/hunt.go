@@ -26,6 +26,8 @@ const (
 type Task struct {
 	Scenario  *scenarios.Scenario
 	Executors []search.Executor
+	// Useless, if set, is why the scenario gets no run and no verdict.
+	Useless string
 }
 
 // Options says how far a hunt goes. At least one of For and Runs must be set.

@@ -26,6 +26,9 @@ type Progress struct {
 	w  io.Writer
 	// width returns that of the terminal. It is nil for any other writer.
 	width func() int
+	// built is when a build last showed, and drawn says that a line waits to be replaced.
+	built time.Time
+	drawn bool
 }
 
 // NewProgress returns a Progress that writes to w.
@@ -65,6 +68,29 @@ func (p *Progress) Follow(status func() Status) (stop func()) {
 	}
 }
 
+// Building shows how far the build of a program is. Packages that Go's cache has are
+// not compiled, so it may end well before the total.
+func (p *Progress) Building(program string, compiled, total int) {
+	period := printEvery
+	if p.width != nil {
+		period = redrawEvery
+	}
+	if time.Since(p.built) >= period || compiled == 1 {
+		p.built = time.Now()
+		p.show(explain.Plain(fmt.Sprintf("building %s: %d of at most %d packages", program, min(compiled, total), total)), false)
+	}
+}
+
+// Clear removes the line that a terminal still shows.
+func (p *Progress) Clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.drawn {
+		p.drawn = false
+		fmt.Fprint(p.w, eraseLine)
+	}
+}
+
 // Found announces a new finding.
 func (p *Progress) Found(scenario string, f Finding) {
 	line := fmt.Sprintf("found in %s at seed %d: %s", scenario, f.Seed, f.Property)
@@ -81,7 +107,7 @@ func (p *Progress) Found(scenario string, f Finding) {
 func (p *Progress) show(line string, last bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
+	switch p.drawn = p.width != nil && !last; {
 	case p.width == nil:
 		fmt.Fprintln(p.w, line)
 	case last:

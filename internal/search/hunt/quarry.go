@@ -51,6 +51,9 @@ func newQuarry(task Task, options *Options, harness int) *quarry {
 	if s.Expect != nil {
 		r.Plan.Expect = s.Expect.Violation
 	}
+	if task.Useless != "" {
+		r.Unjudged, r.Reasons = 1, []Reason{{task.Useless, 1, runner.ReferenceSeed}}
+	}
 	if options.Serial {
 		r.Serial = "as asked"
 	}
@@ -72,7 +75,7 @@ func contentOf(scenario *scenarios.Scenario) string {
 }
 
 func (q *quarry) hasSeeds() bool {
-	return (q.wantsReference || q.issued < q.size) && q.invalid == nil && q.unjudgedInARow < giveUpAfter
+	return (q.wantsReference || q.issued < q.size) && q.invalid == nil && q.Useless == "" && q.unjudgedInARow < giveUpAfter
 }
 
 // issue hands out the next run: the reference run first, then the seeds in order.
@@ -140,7 +143,9 @@ func (q *quarry) unjudged(seed int64, o runner.Outcome) {
 		}
 		q.invalid, reason = problems, problems.Error()
 	}
-	q.unjudgedInARow++
+	if len(o.Lacks) == 0 { // Another seed may yet show what is wrong whatever the backend does.
+		q.unjudgedInARow++
+	}
 	q.result.Unjudged++
 	q.result.addReason(Reason{reason, 1, seed})
 }

@@ -200,6 +200,15 @@ func (r *Result) conclude() {
 	}
 }
 
+// ListRootCauses has Violations hold the root cause of each finding, in place of all
+// that the leading finding's run broke.
+func (r *Result) ListRootCauses() {
+	r.Violations = []search.Breach{}
+	for _, f := range r.Findings {
+		r.Violations = append(r.Violations, search.Breach{Property: f.Property, Message: f.Message})
+	}
+}
+
 // leads prefers what the scenario expects, and then what `run` would meet first.
 func (f *Finding) leads(other *Finding) bool {
 	if f.Expected != other.Expected {

@@ -1,4 +1,4 @@
-package process
+package inprocess
 
 import (
 	"context"
@@ -15,6 +15,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/reconsim/reconsim/internal/operator/process"
 )
 
 func TestParsingOnceGivesTheEventsThatClientGoGives(t *testing.T) {
@@ -25,15 +27,15 @@ func TestParsingOnceGivesTheEventsThatClientGoGives(t *testing.T) {
 {"type":"ADDED","object":{"apiVersion":"v1","kind":"ConfigMap","data":{"k":1}}}
 `
 	tapped := 0
-	client := corev1client.NewForConfigOrDie(&rest.Config{Host: "http://api.test", Transport: transport{&Process{cfg: Config{
-		API: func(_ *Process, req *http.Request) (*http.Response, error) {
+	client := corev1client.NewForConfigOrDie(&rest.Config{Host: "http://api.test", Transport: transport{&life{Process: process.New(process.Config{
+		Send: func(_ *process.Task, req *http.Request) (*http.Response, error) {
 			if req.Context().Value(tapKey{}) != nil {
 				tapped++
 			}
 			header := http.Header{"Content-Type": {runtime.ContentTypeJSON}}
 			return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(frames))}, nil
 		},
-	}}}})
+	}, nil)}}})
 	read := func(lw toolscache.ListerWatcher) (events []watch.Event) {
 		w, err := toolscache.ToWatcherWithContext(lw).WatchWithContext(context.Background(), metav1.ListOptions{})
 		if err != nil {

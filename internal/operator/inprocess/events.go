@@ -1,4 +1,4 @@
-package process
+package inprocess
 
 import (
 	"context"
@@ -28,7 +28,7 @@ type recording[R events.EventRecorder] struct {
 
 // withRecorders wraps a manager. Its last argument is there to give R.
 func withRecorders[R events.EventRecorder](m *manager, _ func(string) R) ctrl.Manager {
-	life := m.process.life
+	life := m.process.Life()
 	// The manager has made the same clients, so these cannot fail.
 	return any(recording[R]{
 		manager: m,
@@ -61,17 +61,17 @@ func (m recording[R]) GetEventRecorderFor(name string) record.EventRecorder {
 // record makes an event, and lets a nanosecond pass. Events are named after the time,
 // and would collide on a clock that stands still. The newer recorder also hands each to
 // a goroutine, and those would race.
-func (p *Process) record(event func()) {
+func (p *life) record(event func()) {
 	if p.Dead() {
 		return
 	}
-	if event(); !p.cfg.Serial { // There the caller may hold a lock, so it must not wait.
+	if event(); !p.Serial { // There the caller may hold a lock, so it must not wait.
 		time.Sleep(time.Nanosecond)
 	}
 }
 
 type recorder struct {
-	process *Process
+	process *life
 	inner   func() events.EventRecorder
 }
 
@@ -89,7 +89,7 @@ func (r recorder) AnnotatedEventf(regarding, related runtime.Object, annotations
 }
 
 type coreRecorder struct {
-	process *Process
+	process *life
 	inner   func() record.EventRecorder
 }
 

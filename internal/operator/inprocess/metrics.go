@@ -1,8 +1,10 @@
-package process
+package inprocess
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/reconsim/reconsim/internal/operator/process"
 )
 
 // freshRegistries gives a process what a real one starts with, so that a Setup that
@@ -17,6 +19,6 @@ func Occupy() (leave func()) {
 	registry, registerer := metrics.Registry, prometheus.DefaultRegisterer
 	return func() {
 		metrics.Registry, prometheus.DefaultRegisterer = registry, registerer
-		tasks.Clear()
+		process.ForgetTasks()
 	}
 }

@@ -1,7 +1,8 @@
-package process
+package inprocess
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -11,6 +12,8 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -22,8 +25,8 @@ var Logger = sync.OnceValue(func() logr.Logger {
 	klog.SetLogger(logger)
 	// controller-runtime recovers from a panic in a webhook, and tells these.
 	utilruntime.PanicHandlers = append(utilruntime.PanicHandlers, func(_ context.Context, value any) {
-		if task := Current(); task != nil {
-			task.panicked(value)
+		if task := process.Current(); task != nil {
+			task.Panicked(fmt.Sprint(value), callsite.Capture())
 		}
 	})
 	return logger
@@ -46,23 +49,23 @@ func (sink) Enabled(level int) bool {
 	if level > maxVerbosity {
 		return false
 	}
-	task := Current()
-	return task != nil && task.Process.cfg.Recorder.Detail
+	task := process.Current()
+	return task != nil && task.Process.Recorder.Detail
 }
 
 func (s sink) Info(_ int, message string, values ...any) {
-	if task := Current(); task != nil && task.Step != nil {
+	if task := process.Current(); task != nil && task.Step != nil {
 		_, line := formatter.FormatInfo(0, message, s.all(values))
-		task.Process.cfg.Recorder.Log(task.Step, line)
+		task.Process.Recorder.Log(task.Step, line)
 	}
 }
 
 func (s sink) Error(err error, message string, values ...any) {
-	task := Current()
-	if task == nil || task.Process.told.Load() {
+	task := process.Current()
+	if task == nil || task.Process.Told() {
 		return
 	}
-	recorder := task.Process.cfg.Recorder
+	recorder := task.Process.Recorder
 	if message == "Reconciler error" {
 		// Only a controller with a request type of its own still has its task here.
 		if task.Step != nil && err != nil {

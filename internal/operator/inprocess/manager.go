@@ -1,4 +1,4 @@
-package process
+package inprocess
 
 import (
 	"context"
@@ -13,17 +13,18 @@ import (
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// ErrUnsupported is returned for a controller whose insides have changed.
-var ErrUnsupported = errors.New("reconsim cannot drive this version of controller-runtime; it supports v0.23 to v0.25")
+// errUnsupported is returned for a controller whose insides have changed.
+var errUnsupported = errors.New("reconsim cannot drive this version of controller-runtime; it supports v0.23 to v0.25")
 
 // manager is the real manager, with a look at each controller that is added.
 type manager struct {
 	ctrl.Manager
-	process *Process
+	process *life
 }
 
 type (
@@ -60,18 +61,18 @@ func (m *manager) adopt(controller reflect.Value) error {
 	name, hasName := field[string](controller, "Name")
 	recoverPanic, hasRecover := field[*bool](controller, "RecoverPanic")
 	if !hasName || !hasRecover || !controller.FieldByName("NewQueue").IsValid() {
-		return ErrUnsupported
+		return errUnsupported
 	}
-	actor := m.process.cfg.Actor + "/" + *name
+	actor := m.process.Actor + "/" + *name
 	do, usual := field[reconcile.Reconciler](controller, "Do")
 	if !usual {
 		return m.process.gateByLogger(controller.FieldByName("LogConstructor"), actor)
 	}
 	factory, ok := field[queueFactory](controller, "NewQueue")
 	if !ok {
-		return ErrUnsupported
+		return errUnsupported
 	}
-	q := m.process.newQueue(actor, ptr.Deref(m.GetControllerOptions().UsePriorityQueue, true))
+	q := newQueue(m.process, actor, ptr.Deref(m.GetControllerOptions().UsePriorityQueue, true))
 	*factory = func(_ string, l limiter) workQueue {
 		q.limiter = l
 		return q
@@ -86,9 +87,9 @@ func (m *manager) adopt(controller reflect.Value) error {
 // gateByLogger gates a controller with a request type of its own. Reflection
 // cannot make a queue for that type, but the controller asks for a logger at the
 // start of each reconcile.
-func (p *Process) gateByLogger(constructor reflect.Value, actor string) error {
+func (p *life) gateByLogger(constructor reflect.Value, actor string) error {
 	if constructor.Kind() != reflect.Func || constructor.Type().NumIn() != 1 || constructor.Type().Out(0) != reflect.TypeFor[logr.Logger]() {
-		return ErrUnsupported
+		return errUnsupported
 	}
 	inner := reflect.ValueOf(constructor.Interface())
 	constructor.Set(reflect.MakeFunc(constructor.Type(), func(args []reflect.Value) []reflect.Value {
@@ -100,24 +101,24 @@ func (p *Process) gateByLogger(constructor reflect.Value, actor string) error {
 	return nil
 }
 
-func (p *Process) awaitTurn(actor, key string) {
+func (p *life) awaitTurn(actor, key string) {
 	step := &trace.Step{
 		Kind: trace.Reconcile, Role: trace.Operator, Actor: actor, Action: "reconcile " + key,
-		Object: trace.Ref{Name: key}, Trigger: trace.Timer, Cause: p.cfg.Recorder.Cause(),
+		Object: trace.Ref{Name: key}, Trigger: trace.Timer, Cause: p.Recorder.Cause(),
 	}
 	if step.Cause != 0 {
 		step.Trigger = trace.Event
 	}
 	released := make(chan struct{})
 	move := &scheduler.Move{Actor: actor, Action: step.Action, Class: scheduler.Task, Release: func(scheduler.Strike) {
-		p.cfg.Recorder.Add(step, nil)
+		p.Recorder.Add(step, nil)
 		close(released)
 	}}
-	p.cfg.Scheduler.Offer(move)
+	p.Scheduler.Offer(move)
 	select {
 	case <-released:
-		(&Task{Process: p, Actor: actor, Step: step}).Enter()
-	case <-p.life.Done():
-		p.cfg.Scheduler.Withdraw(move)
+		(&process.Task{Process: p.Process, Actor: actor, Step: step}).Enter()
+	case <-p.Life().Done():
+		p.Scheduler.Withdraw(move)
 	}
 }

@@ -1,4 +1,4 @@
-package process
+package inprocess
 
 import (
 	"cmp"
@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -28,7 +29,7 @@ import (
 const defaultResync = 10 * time.Hour
 
 // orderCache wraps whatever cache and informers the operator asks for.
-func (p *Process) orderCache(o *ctrl.Options) {
+func (p *life) orderCache(o *ctrl.Options) {
 	newCache, newInformer := o.NewCache, o.Cache.NewInformer
 	if newCache == nil {
 		newCache = cache.New
@@ -37,9 +38,7 @@ func (p *Process) orderCache(o *ctrl.Options) {
 		newInformer = toolscache.NewSharedIndexInformer
 	}
 	resync := ptr.Deref(o.Cache.SyncPeriod, defaultResync)
-	p.mu.Lock()
-	p.resync = resync
-	p.mu.Unlock()
+	p.Resyncs(resync)
 	o.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := newCache(config, options)
 		return &orderedCache{Cache: stoppableCache{inner, p.stopping}, process: p, scheme: options.Scheme}, err
@@ -53,26 +52,15 @@ func (p *Process) orderCache(o *ctrl.Options) {
 	}
 }
 
-// NextResync returns a time before which no cache of the process resyncs again after
-// a given one, and their period, which is 0 if they never do.
-func (p *Process) NextResync(after time.Time) (time.Time, time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.resync <= 0 {
-		return time.Time{}, 0
-	}
-	return p.started.Add((after.Sub(p.started)/p.resync + 1) * p.resync), p.resync
-}
-
 type informer struct {
 	toolscache.SharedIndexInformer
-	process *Process
+	process *life
 }
 
 // RunWithContext makes the informer a task of its own. It would otherwise belong
 // to whichever reconcile first read its kind.
 func (i *informer) RunWithContext(ctx context.Context) {
-	(&Task{Process: i.process, Actor: i.process.cfg.Actor, Informer: true}).Enter()
+	(&process.Task{Process: i.process.Process, Actor: i.process.Actor, Informer: true}).Enter()
 	i.SharedIndexInformer.RunWithContext(ctx)
 }
 
@@ -81,7 +69,7 @@ func (i *informer) RunWithContext(ctx context.Context) {
 // poll succeeds would be a race.
 func (i *informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
 	registration, err := i.SharedIndexInformer.AddEventHandlerWithOptions(handler, options)
-	if i.process.Task().Step == nil || !i.process.cfg.Serial {
+	if i.process.Task().Step == nil || !i.process.Serial {
 		time.Sleep(time.Nanosecond)
 	}
 	return registration, err
@@ -91,7 +79,7 @@ func (i *informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHa
 // in map order, and notes what each task reads.
 type orderedCache struct {
 	cache.Cache
-	process *Process
+	process *life
 	scheme  *runtime.Scheme
 }
 
@@ -115,8 +103,8 @@ func (c *orderedCache) Get(ctx context.Context, key client.ObjectKey, obj client
 	if step := c.process.Task().Step; step != nil {
 		if err == nil {
 			c.note(step, obj)
-		} else if apierrors.IsNotFound(err) && c.process.cfg.Recorder.Detail {
-			c.process.cfg.Recorder.Read(step, c.ref(obj, key), "")
+		} else if apierrors.IsNotFound(err) && c.process.Recorder.Detail {
+			c.process.Recorder.Read(step, c.ref(obj, key), "")
 		}
 	}
 	return err
@@ -149,7 +137,7 @@ func (c *orderedCache) List(ctx context.Context, list client.ObjectList, opts ..
 }
 
 func (c *orderedCache) shuffle(items []runtime.Object, limit int) []runtime.Object {
-	salt := objects.Mix(uint64(c.process.cfg.Seed), uint64(c.process.cfg.Recorder.Latest().Index))
+	salt := objects.Mix(uint64(c.process.Seed), uint64(c.process.Recorder.Latest().Index))
 	type ranked struct {
 		rank uint64
 		item runtime.Object
@@ -170,7 +158,7 @@ func (c *orderedCache) shuffle(items []runtime.Object, limit int) []runtime.Obje
 }
 
 func (c *orderedCache) note(step *trace.Step, obj client.Object) {
-	recorder := c.process.cfg.Recorder
+	recorder := c.process.Recorder
 	recorder.Saw(step, obj.GetUID(), obj.GetFinalizers())
 	if recorder.Detail {
 		recorder.Read(step, c.ref(obj, client.ObjectKeyFromObject(obj)), obj.GetResourceVersion())

@@ -1,8 +1,9 @@
-package process
+package inprocess
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -10,7 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/reconsim/reconsim/sim/trace"
+	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/operator/process"
 )
 
 // webhookServer is the real webhook server without its listener.
@@ -41,41 +43,28 @@ func (s *webhookServer) StartedChecker() healthz.Checker {
 	}
 }
 
-// Serves reports whether the process answers a webhook request now.
-func (p *Process) Serves(req *http.Request) bool {
-	if p.Dead() || !p.webhooks.up.Load() {
+// Serves implements process.Body.
+func (p *life) Serves(req *http.Request) bool {
+	if !p.webhooks.up.Load() {
 		return false
 	}
 	_, pattern := p.webhooks.mux.Handler(req)
 	return pattern != ""
 }
 
-// ServeWebhook runs a handler as a task of the process. It returns nil if the
-// handler panics, or if the process or the request ends first.
-func (p *Process) ServeWebhook(step *trace.Step, req *http.Request, background bool) *httptest.ResponseRecorder {
-	reply := make(chan *httptest.ResponseRecorder, 1)
-	task := &Task{Process: p, Actor: step.Actor, Step: step, Background: background}
+// Serve implements process.Body.
+func (p *life) Serve(task *process.Task, req *http.Request, reply chan<- *httptest.ResponseRecorder) {
 	go func() {
 		defer close(reply)
 		defer func() {
 			if r := recover(); r != nil {
-				task.panicked(r)
+				task.Panicked(fmt.Sprint(r), callsite.Capture())
 			}
-			task.ended.Store(true)
+			task.End()
 		}()
 		task.Enter()
 		w := httptest.NewRecorder()
 		p.webhooks.mux.ServeHTTP(w, req)
 		reply <- w
 	}()
-	select {
-	case w := <-reply:
-		if p.Dead() || req.Context().Err() != nil {
-			return nil
-		}
-		return w
-	case <-req.Context().Done():
-	case <-p.life.Done():
-	}
-	return nil
 }

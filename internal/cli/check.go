@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/project"
+	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/search/hunt"
+	"github.com/reconsim/reconsim/internal/search/trial"
+)
+
+type checkFlags struct {
+	huntFlags
+	project project.Options
+}
+
+func checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [DIR]",
+		Short: "Find the operator in a repository, and test it from its own main package",
+		Long: "check finds the operator's main package, manifests and samples, builds it unchanged, and explores seeded\n" +
+			"orders and faults for a minute. It goes on after a finding, and writes nothing into the repository.\n" +
+			"The first build takes some minutes.",
+		Example: "  reconsim check\n  reconsim check --from v1.4.0 --for 10m --report out",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    f.run,
+	}
+	addProjectFlags(cmd, &f.project)
+	cmd.Flags().StringVar(&f.project.From, "from", "", "also start on this git `revision`, and upgrade to the working tree")
+	f.addWorkersFlag(cmd)
+	f.addSearchFlags(cmd, "the scenarios and replay files of findings, in reconsim/check in the user's cache folder")
+	return cmd
+}
+
+func addProjectFlags(cmd *cobra.Command, options *project.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.Main, "main", "", "the operator's main `package`, in place of the one that would be found")
+	flags.StringArrayVar(&options.Manifests, "manifests", nil, "a `path` that installs the operator: a file, a folder, a kustomization or a chart; may repeat")
+	flags.StringArrayVar(&options.Samples, "samples", nil, "a `path` with objects for the operator to reconcile; may repeat")
+}
+
+func readProject(ctx context.Context, options project.Options, args []string) (*project.Project, error) {
+	if options.Dir = "."; len(args) > 0 {
+		options.Dir = args[0]
+	}
+	return project.Read(ctx, options)
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	found, err := readProject(ctx, f.project, args)
+	if err != nil {
+		return interrupted(cmd, err)
+	}
+	folder, err := f.checkFolder()
+	if err != nil {
+		return err
+	}
+	var results []*hunt.Result
+	defer func() {
+		if !folder.Report && !slices.ContainsFunc(results, func(r *hunt.Result) bool { return len(r.Findings) > 0 }) {
+			_ = os.RemoveAll(folder.Dir) // A later check removes what is left.
+		}
+	}()
+	defer f.close()
+	tried, err := f.try(ctx, found, folder.Dir, cmd.ErrOrStderr())
+	if err != nil {
+		return interrupted(cmd, err)
+	}
+	var tasks []hunt.Task
+	for _, t := range tried {
+		tasks = append(tasks, hunt.Task{Scenario: t.Scenario, Executors: f.harnesses[0].pool.Executors, Useless: t.Useless})
+	}
+	if results, err = f.hunt(cmd, tasks, folder); results == nil {
+		return err
+	}
+	for _, r := range results {
+		r.ListRootCauses()
+	}
+	if err := errors.Join(err, f.write(cmd, results)); err != nil {
+		return err
+	}
+	if !f.json && ctx.Err() == nil && slices.ContainsFunc(results, func(r *hunt.Result) bool { return r.Verdict == search.Inconclusive }) {
+		fmt.Fprintln(cmd.OutOrStdout(), "\n`reconsim init` saves the scenario, where you can give the operator arguments, variables and remotes.")
+	}
+	return statusOfHunt(results)
+}
+
+// try builds a project's operator, tries it, and says what it has found.
+func (t *target) try(ctx context.Context, found *project.Project, dir string, out io.Writer) ([]trial.Result, error) {
+	if err := t.open(ctx); err != nil {
+		return nil, err
+	}
+	before := strings.Split(strings.TrimSpace(found.Describe()), "\n")
+	fmt.Fprintln(out, strings.Join(before, "\n"))
+	tried, err := trial.Run(ctx, t.harnesses[0].pool, found, dir)
+	if t.progress.Clear(); err != nil && strings.HasPrefix(err.Error(), search.CannotBuild) {
+		err = fmt.Errorf("%w\nIf the operator is another package, name it with --main.", err) //nolint:staticcheck // It is a sentence for the user.
+	}
+	if err != nil {
+		return nil, err
+	}
+	if after := strings.Split(strings.TrimSpace(found.Describe()), "\n"); !slices.Equal(before, after) {
+		fmt.Fprintf(out, "\nAfter a trial run:\n%s\n", strings.Join(after, "\n"))
+	}
+	fmt.Fprintln(out)
+	for _, result := range tried {
+		for _, note := range result.Notes {
+			fmt.Fprintln(out, explain.Plain(fmt.Sprintf("%s, in the plain order: %s", result.Scenario.Name, note)))
+		}
+	}
+	return tried, nil
+}
+
+// interrupted replaces an error that Ctrl-C has caused.
+func interrupted(cmd *cobra.Command, err error) error {
+	if cmd.Context().Err() == nil {
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "interrupted before the first run")
+	return noVerdict
+}
+
+// keepFindings is how long the findings of a check stay in the user's cache.
+const keepFindings = 14 * 24 * time.Hour
+
+// checkFolder returns where the scenarios and the findings go.
+func (f *checkFlags) checkFolder() (hunt.Folder, error) {
+	if f.report != "" {
+		return hunt.Folder{Dir: f.report, Report: true}, nil
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return hunt.Folder{}, fmt.Errorf("%w; name a folder with --report", err)
+	}
+	all := filepath.Join(cache, "reconsim", "check")
+	earlier, _ := os.ReadDir(all) // There may be none yet.
+	for _, entry := range earlier {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepFindings {
+			_ = os.RemoveAll(filepath.Join(all, entry.Name())) // The next check tries again.
+		}
+	}
+	if err := os.MkdirAll(all, 0o700); err != nil {
+		return hunt.Folder{}, err
+	}
+	dir, err := os.MkdirTemp(all, "")
+	return hunt.Folder{Dir: dir}, err
+}

@@ -1,0 +1,171 @@
+//go:build unix
+
+// Package guest is the simulator's part of a program. Package build links it into the
+// operator's binary, and edits the standard library and Kubernetes' libraries to call
+// its exported functions. No other code imports it.
+//
+// The program has one thread and is never preempted, so nothing here needs a lock. Other
+// packages may call in while they are initialised, perhaps before this one is, so no
+// variable here may have an initial value.
+package guest
+
+import (
+	"bufio"
+	_ "os/signal" // For deliverSignal.
+	"runtime"
+	"syscall"
+	_ "unsafe" // For go:linkname.
+
+	"github.com/reconsim/reconsim/internal/operator/build/wire"
+)
+
+// These are in hooks/runtime.txt and hooks/signal.txt.
+
+//go:linkname awaitIdle runtime.simAwaitIdle
+func awaitIdle() (nextTimer int64)
+
+//go:linkname beginLife runtime.simBeginLife
+func beginLife(seed uint64)
+
+//go:linkname setClock runtime.simSetClock
+func setClock(now int64)
+
+//go:linkname collectAbove runtime.simCollectAbove
+func collectAbove(heapBytes uint64)
+
+//go:linkname currentTask runtime.simTask
+func currentTask() uint32
+
+//go:linkname enterTask runtime.simEnterTask
+func enterTask(task uint32)
+
+//go:linkname deliverSignal os/signal.simDeliver
+func deliverSignal(syscall.Signal) (handled bool)
+
+// garbageAllowance is how much a life may allocate between two collections. They happen
+// only between turns, so that they depend on nothing but the run.
+const garbageAllowance = 64 << 20
+
+var (
+	turns   *wire.Receiver[wire.Turn]
+	reports *wire.Sender[wire.Report]
+	pending wire.Report
+	named   map[uintptr]bool
+	alone   bool
+)
+
+// Live is the last of the program's initialisation. It returns in a process that is to
+// run main, which on Linux is a child for each life.
+func Live() {
+	say(wire.Initialised)
+	awaitLife()
+	turns = wire.NewReceiver[wire.Turn](bufio.NewReaderSize(descriptor(wire.In), 1<<16))
+	reports = wire.NewSender[wire.Report](descriptor(wire.Out))
+	takeTurn()
+	go func() {
+		for {
+			collectAbove(garbageAllowance)
+			pending.Timer, pending.Idle = awaitIdle(), true
+			flush()
+			takeTurn()
+		}
+	}()
+}
+
+func takeTurn() {
+	turn, _, err := turns.Receive()
+	if err != nil || turn.Kill {
+		syscall.Exit(0)
+	}
+	if turn.Start != nil {
+		beginLife(turn.Start.Seed)
+		alone, workingDir = turn.Start.Alone, turn.Start.Dir
+	}
+	setClock(turn.Now)
+	for _, reply := range turn.Replies {
+		hear(reply)
+	}
+	for _, request := range turn.Requests {
+		go serve(request)
+	}
+	for _, work := range turn.Work {
+		queues[work.Queue-1].hand(work)
+	}
+	if turn.Terminate && !deliverSignal(syscall.SIGTERM) {
+		syscall.Exit(128 + int(syscall.SIGTERM))
+	}
+}
+
+// tell adds an event of the calling goroutine's task to the turn's report.
+func tell(event wire.Event) {
+	event.Task = currentTask()
+	pending.Events = append(pending.Events, event)
+}
+
+// tellNow is for what may explain an exit, which takes the rest of the report with it.
+func tellNow(event wire.Event) {
+	if tell(event); reports != nil {
+		flush()
+	}
+}
+
+func flush() {
+	if reports.Send(&pending) != nil {
+		syscall.Exit(0) // The simulator has gone.
+	}
+	pending = wire.Report{Frames: pending.Frames[:0], Events: pending.Events[:0]}
+}
+
+// stack returns the caller's stack, and names the frames that the simulator has not met.
+func stack() []uintptr {
+	var buffer [64]uintptr
+	pcs := append([]uintptr(nil), buffer[:runtime.Callers(3, buffer[:])]...)
+	if named == nil {
+		named = map[uintptr]bool{}
+	}
+	for i, pc := range pcs {
+		if !named[pc] {
+			named[pc] = true
+			f, _ := runtime.CallersFrames(pcs[i : i+1]).Next()
+			pending.Frames = append(pending.Frames, wire.Frame{PC: pc, Function: f.Function, File: f.File, Line: f.Line})
+		}
+	}
+	return pcs
+}
+
+// descriptor reads and writes with the whole program standing still.
+type descriptor int
+
+func (d descriptor) Read(p []byte) (int, error) {
+	for {
+		if n, err := syscall.Read(int(d), p); n > 0 {
+			return n, nil
+		} else if err != syscall.EINTR { //nolint:errorlint // It comes straight from the system.
+			syscall.Exit(0) // The simulator has gone.
+		}
+	}
+}
+
+func (d descriptor) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		n, err := syscall.Write(int(d), rest)
+		if err != nil && err != syscall.EINTR { //nolint:errorlint // As above.
+			return 0, err
+		}
+		rest = rest[max(n, 0):]
+	}
+	return len(p), nil
+}
+
+// say writes a word in place of a message. It allocates nothing.
+func say(word uint32) {
+	bytes := [4]byte{byte(word), byte(word >> 8), byte(word >> 16), byte(word >> 24)}
+	_, _ = descriptor(wire.Out).Write(bytes[:]) // If the simulator has gone, the next read says so.
+}
+
+// order waits for the simulator's wish for the next life. It allocates nothing.
+func order() byte {
+	var b [1]byte
+	_, _ = descriptor(wire.In).Read(b[:]) // It does not return from an error.
+	return b[0]
+}

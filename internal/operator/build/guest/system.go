@@ -1,0 +1,50 @@
+//go:build unix
+
+package guest
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"github.com/reconsim/reconsim/internal/operator/build/wire"
+)
+
+// workingDir is where the program believes that it is. The process stays in its root.
+var workingDir string
+
+// Path turns a path that a program gives to the system into one within its root. dir is
+// the descriptor that the path is relative to, or negative.
+func Path(dir int, name string) string {
+	switch {
+	case name == "":
+		return ""
+	case dir >= 0 || path.IsAbs(name):
+		return "." + path.Join("/", name)
+	default:
+		return "." + path.Join("/", workingDir, name)
+	}
+}
+
+// Getwd takes the place of syscall.Getwd.
+func Getwd() string { return path.Join("/", workingDir) }
+
+// Chdir takes the place of syscall.Chdir.
+func Chdir(name string) error {
+	info, err := os.Stat(name)
+	if failed, ok := err.(*fs.PathError); ok { //nolint:errorlint // os.Stat returns no other.
+		return failed.Err
+	}
+	if !info.IsDir() {
+		return syscall.ENOTDIR
+	}
+	workingDir = Path(-1, name)[1:]
+	return nil
+}
+
+// Execute is called for a command that a program wants to run. It returns the refusal.
+func Execute(command string) error {
+	tellNow(wire.Event{Kind: wire.Executed, Text: command})
+	return syscall.ENOENT
+}

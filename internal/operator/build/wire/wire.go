@@ -1,0 +1,266 @@
+// Package wire is what the simulator and a program say to each other. They take turns:
+// the simulator sends a Turn, and the program runs until every goroutine is blocked and
+// answers with a Report. It is compiled into programs, so it imports only the standard
+// library.
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"io"
+	"maps"
+	"slices"
+)
+
+// The descriptors on which a program reads and writes.
+const (
+	In  = 3
+	Out = 4
+)
+
+// What the simulator writes, as one byte, to a program that has initialised its packages.
+const (
+	// Fork asks for a life in a child process, and Become for one in this process.
+	Fork   = 'F'
+	Become = 'B'
+)
+
+// A message is a length of four bytes and so many bytes of gob. These take the place of
+// a length.
+const (
+	// Initialised is a program's first word.
+	Initialised = 1<<32 - 1
+	// Forked has a child's process ID in its low bits, and Ended its wait status.
+	Forked = 3 << 30
+	Ended  = 2 << 30
+)
+
+// Turn lets a program run.
+type Turn struct {
+	// Now is the virtual time, in nanoseconds since 1970.
+	Now int64
+	// Start is set in the first turn of a life.
+	Start   *Start
+	Replies []Reply
+	// Requests are for the program's own servers. Each is a task, with its ID.
+	Requests []Request
+	Work     []Work
+	// Terminate delivers SIGTERM, and Kill ends the life with no Report.
+	Terminate, Kill bool
+}
+
+// Start begins a life.
+type Start struct {
+	Seed uint64
+	// Alone says that no other replica competes for the program's Lease.
+	Alone bool
+	// Dir is its working directory.
+	Dir string
+}
+
+// Request is an HTTP request, in either direction.
+type Request struct {
+	ID          uint32
+	Method, URL string
+	Header      Header
+	Body        []byte
+	// Port is that of the program's server.
+	Port int
+}
+
+// Reply is the answer to a Request, or the next part of it.
+type Reply struct {
+	ID uint32
+	// Code and Header come with the first part.
+	Code   int
+	Header Header
+	Body   []byte
+	Last   bool
+	// Failure, in the last part, is why the connection broke.
+	Failure Failure
+}
+
+// Failure is an error of the network.
+type Failure int
+
+// The failures.
+const (
+	Refused Failure = iota + 1
+	Reset
+)
+
+// Header is names and values in turn. A map would be encoded in any order.
+type Header []string
+
+// HeaderOf flattens an http.Header.
+func HeaderOf(fields map[string][]string) (h Header) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		for _, value := range fields[name] {
+			h = append(h, name, value)
+		}
+	}
+	return h
+}
+
+// Fields reverses HeaderOf.
+func (h Header) Fields() map[string][]string {
+	fields := make(map[string][]string, len(h)/2)
+	for pair := range slices.Chunk(h, 2) {
+		fields[pair[0]] = append(fields[pair[0]], pair[1])
+	}
+	return fields
+}
+
+// Work hands a key to an idle worker of a queue, as a new task.
+type Work struct{ Queue, Key, Task uint32 }
+
+// Report is what a program has done.
+type Report struct {
+	// Frames are those that the events' stacks have for the first time.
+	Frames []Frame
+	Events []Event
+	// Idle ends the turn. Timer is then when the next timer is due, or 0.
+	Idle  bool
+	Timer int64
+}
+
+// Frame names a program counter.
+type Frame struct {
+	PC             uintptr
+	Function, File string
+	Line           int
+}
+
+// Event is one thing that a task did. Task 0 is the program as a whole.
+type Event struct {
+	Kind  Kind
+	Task  uint32
+	Stack []uintptr
+	// ID, Key, Number, Text and Flag mean what Kind says.
+	ID, Key uint32
+	Number  int64
+	Text    string
+	Flag    bool
+
+	Request *Request
+	Reply   *Reply
+	Object  *Object
+}
+
+// Kind is a kind of Event.
+type Kind int
+
+// The kinds of event.
+const (
+	// Sent is Request, and Abandoned that the caller of request ID has gone.
+	Sent Kind = iota + 1
+	Abandoned
+	// Answered is Reply, to a request of the simulator's.
+	Answered
+	// Serving says that port Number has an HTTP server, with TLS if Flag. Closed says
+	// that it no longer has.
+	Serving
+	Closed
+
+	// QueueMade is queue ID, named Text. With Flag, adding a key cancels its timer.
+	QueueMade
+	// KeyNamed says that Key of queue ID is Text. With Flag, the key only names an object,
+	// so that it may be queued again at any time.
+	KeyNamed
+	// Added queues Key of queue ID after Number nanoseconds; with Flag, as a retry.
+	Added
+	// Waiting is a worker of queue ID that wants a key, and Finished that it is done with Key.
+	Waiting
+	Finished
+	// QueueShut is the end of queue ID.
+	QueueShut
+	// Failed is the error Text of the task, and Panicked its panic, which is recovered.
+	Failed
+	Panicked
+
+	// Starting is a controller whose queue is named Text.
+	Starting
+	// Campaigning and Leading are the states of a leader election.
+	Campaigning
+	Leading
+	// Informing starts a task that fills a cache with the Go type Text, and resyncs it
+	// after Number nanoseconds.
+	Informing
+	// Read is Object, as a cache gave it. It has no UID if the cache lacked it.
+	Read
+	// Wants is the kind of Object, which a client uses or, with Flag, watches.
+	Wants
+
+	// Dialed is a connection to the address Text, LookedUp a lookup of the name Text, and
+	// Executed the start of the command Text. All were refused.
+	Dialed
+	LookedUp
+	Executed
+)
+
+// Object is what the simulator needs to know of a Kubernetes object.
+type Object struct {
+	Group, Version, Kind, Namespace, Name string
+	UID, ResourceVersion                  string
+	Finalizers                            []string
+}
+
+// Sender writes the messages of one life.
+type Sender[T Turn | Report] struct {
+	w       io.Writer
+	buffer  bytes.Buffer
+	encoder *gob.Encoder
+}
+
+// NewSender returns a sender that makes one Write for each message.
+func NewSender[T Turn | Report](w io.Writer) *Sender[T] {
+	s := &Sender[T]{w: w}
+	s.encoder = gob.NewEncoder(&s.buffer)
+	return s
+}
+
+// Send writes a message.
+func (s *Sender[T]) Send(message *T) error {
+	s.buffer.Reset()
+	s.buffer.WriteString("size")
+	if err := s.encoder.Encode(message); err != nil {
+		return err
+	}
+	binary.LittleEndian.PutUint32(s.buffer.Bytes(), uint32(s.buffer.Len()-4))
+	_, err := s.w.Write(s.buffer.Bytes())
+	return err
+}
+
+// Receiver reads the messages of one life.
+type Receiver[T Turn | Report] struct {
+	r       io.Reader
+	buffer  bytes.Buffer
+	decoder *gob.Decoder
+}
+
+// NewReceiver returns a receiver that reads no further than each message.
+func NewReceiver[T Turn | Report](r io.Reader) *Receiver[T] {
+	c := &Receiver[T]{r: r}
+	c.decoder = gob.NewDecoder(&c.buffer)
+	return c
+}
+
+// Receive returns a message, or nil and the word that took the place of its length.
+func (c *Receiver[T]) Receive() (message *T, word uint32, err error) {
+	var head [4]byte
+	if _, err := io.ReadFull(c.r, head[:]); err != nil {
+		return nil, 0, err
+	}
+	if word = binary.LittleEndian.Uint32(head[:]); word >= Ended {
+		return nil, word, nil
+	}
+	c.buffer.Grow(int(word))
+	data := c.buffer.AvailableBuffer()[:word]
+	if _, err := io.ReadFull(c.r, data); err != nil {
+		return nil, 0, err
+	}
+	c.buffer.Write(data)
+	message = new(T)
+	return message, 0, c.decoder.Decode(message)
+}

@@ -1,0 +1,36 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// despiteLacks returns the violations that stand although a program asked for something
+// that the simulator does not have. An operator cannot be blamed for work that it could
+// not finish, nor be passed for it: doubt says so, unless a violation stands.
+func despiteLacks(played *engine.Played, violations []trace.Violation) (standing []trace.Violation, doubt string) {
+	if len(played.Lacks) == 0 {
+		return violations, ""
+	}
+	standing = slices.DeleteFunc(slices.Clone(violations), func(v trace.Violation) bool {
+		return !traitsOf(v.Property).safety && !played.Trace.Steps[v.Step].Panic
+	})
+	hindered := len(standing) < len(violations) || played.NoVerdict != "" || slices.ContainsFunc(played.Lacks, func(l engine.Lack) bool { return l.AtWork })
+	if !hindered || (Outcome{Violations: standing}).Failed() {
+		return standing, ""
+	}
+	return standing, "the operator needs what the simulation lacks: " + ListLacks(played.Lacks)
+}
+
+// ListLacks names each once, in order.
+func ListLacks(lacks []engine.Lack) string {
+	var names []string
+	for _, l := range lacks {
+		names = append(names, l.What)
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
+}

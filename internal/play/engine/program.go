@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconsim/reconsim/internal/operator/build"
+	"github.com/reconsim/reconsim/internal/operator/network"
+	"github.com/reconsim/reconsim/internal/operator/pod"
+	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/operator/program"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// Program is one version of an operator, with all that its scenario left open worked
+// out, and built.
+type Program struct {
+	scenarios.Program
+	Binary build.Binary
+}
+
+// Lack is something that a program asked for and the simulator does not have.
+type Lack struct {
+	// What is such as "the host api.example.com".
+	What string
+	// AtWork is true if a reconcile or a webhook asked for it.
+	AtWork bool `json:",omitempty"`
+}
+
+// Want is a kind that a program has looked for, whether or not it is served.
+type Want struct {
+	Kind    schema.GroupVersionKind
+	Watched bool
+}
+
+// programs is what a run keeps of its programs.
+type programs struct {
+	// running has those whose process is still to be ended. Only the scheduler's
+	// goroutine uses it.
+	running []*process.Process
+	lacks   []Lack
+	wanted  []Want
+}
+
+func (s *Subject) program(spec process.Spec) Program {
+	at := slices.IndexFunc(s.Programs, func(p Program) bool { return p.Name == spec.Name && p.Version == spec.Version })
+	if at < 0 || spec.Main == "" {
+		return Program{}
+	}
+	return s.Programs[at]
+}
+
+// runPrograms gives programs turns until they and the rest of the run are all blocked.
+func (r *run) runPrograms() {
+	for ran := len(r.programs.running) > 0; ran; {
+		ran = false
+		for _, p := range slices.Clone(r.programs.running) {
+			r.bubble.Idle()
+			dead := p.Dead()
+			if ran = p.Run() || ran; dead {
+				r.programs.running = slices.DeleteFunc(r.programs.running, func(other *process.Process) bool { return other == p })
+			}
+		}
+	}
+}
+
+// programConfig readies the next life of a replica. It has no Pod if the run cannot go on.
+func (r *run) programConfig(replica *replica) program.Config {
+	o := replica.operator
+	own, err := pod.New(r.server, o.program.Program, replica.actor)
+	if err != nil {
+		r.giveUp(fmt.Sprintf("the program %s cannot start: %v", o.spec.Name, err))
+	}
+	return program.Config{
+		Binary: o.program.Binary, Pod: own, Chance: r.draw("life " + replica.actor), Alone: len(o.replicas) == 1,
+		Idle: r.bubble.Idle, Alive: r.bubble.Alive, Refused: r.lack, Wants: r.want,
+	}
+}
+
+// lack notes what a task asked for in vain, if the task is a program's.
+func (r *run) lack(task *process.Task, what string) {
+	if task == nil || !task.Process.IsProgram() {
+		return
+	}
+	if strings.HasPrefix(what, "the host "+network.APIHost) {
+		what = "exec, attach or port-forward on a Pod" // Only these dial the API server themselves.
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at := slices.IndexFunc(r.programs.lacks, func(l Lack) bool { return l.What == what })
+	if at < 0 {
+		at, r.programs.lacks = len(r.programs.lacks), append(r.programs.lacks, Lack{What: what})
+	}
+	r.programs.lacks[at].AtWork = r.programs.lacks[at].AtWork || task.Step != nil
+}
+
+func (r *run) want(kind schema.GroupVersionKind, watched bool) {
+	if wanted := (Want{kind, watched}); !slices.Contains(r.programs.wanted, wanted) {
+		r.programs.wanted = append(r.programs.wanted, wanted)
+	}
+}
+
+// demandProgramsWork ends a run in which a program has neither exited nor begun to work.
+// Nothing would be tested.
+func (r *run) demandProgramsWork() {
+	if serving, _ := r.serving(); serving {
+		return
+	}
+	for _, p := range r.processes() {
+		if p.IsProgram() && !p.Ready() {
+			r.giveUp(fmt.Sprintf("the program %s runs, but its controllers have not started", p.Spec.Name))
+		}
+	}
+}
+
+// pods returns the Pods of an operator, if it is a program with a Deployment.
+func (r *run) pods(o *operator) (pods []*unstructured.Unstructured, err error) {
+	for _, replica := range o.replicas {
+		own, err := pod.New(r.server, o.program.Program, replica.actor)
+		var object *unstructured.Unstructured
+		if err == nil {
+			object, err = own.Object()
+		}
+		if err != nil {
+			return nil, &scenarios.Error{Pos: o.program.Pos, Cause: err.Error()}
+		}
+		if object != nil {
+			pods = append(pods, object)
+		}
+	}
+	return pods, nil
+}
+
+func (r *run) installing(step *trace.Step) context.Context {
+	return withOrigin(r.ctx, origin{step: step, keep: true})
+}
+
+func (r *run) makePods(o *operator, step *trace.Step) error {
+	pods, err := r.pods(o)
+	for _, object := range pods {
+		if err == nil {
+			err = r.server.Restore(r.installing(step), object)
+		}
+	}
+	return err
+}
+
+// replaceManifests goes from one version's manifests to another's, as helm upgrade does:
+// it installs what is new or differs, and deletes what has gone, except CRDs and Namespaces.
+func (r *run) replaceManifests(o *operator, next Program, step *trace.Step) error {
+	gone, _ := r.pods(o) // There are none if their Deployment has been deleted.
+	before := map[trace.Ref]*unstructured.Unstructured{}
+	for _, object := range o.program.Install {
+		before[trace.RefOf(object.Unstructured)] = object.Unstructured
+	}
+	for _, object := range definitionsFirst(next.Install) {
+		ref := trace.RefOf(object.Unstructured)
+		if !reflect.DeepEqual(before[ref], object.Unstructured) {
+			if err := store(r.installing(step), r.installing(step), r.server, object, r.server.Install); err != nil {
+				return err
+			}
+		}
+		delete(before, ref)
+	}
+	for _, object := range o.program.Install {
+		if before[trace.RefOf(object.Unstructured)] != nil && !isDefinition(object) {
+			gone = append(gone, object.Unstructured)
+		}
+	}
+	if next.Name != o.program.Name || next.Version != o.program.Version {
+		for _, object := range gone {
+			at, err := r.locate(object.GroupVersionKind(), object.GetNamespace(), object.GetName())
+			if err == nil {
+				err = r.remove(origin{step: step, keep: true}, at.path(at.Name), "", nil)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	o.program = next
+	return r.makePods(o, step)
+}
