@@ -29,7 +29,7 @@ const (
 
 var (
 	scenarioFields = []string{
-		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within",
+		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within", "workloads",
 		"steps", "explore", "script", "rules", "sameOutcome", "waive", "expect",
 	}
 	metadataFields = []string{"name", "description"}
@@ -94,6 +94,9 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 	s.Faults = r.faults(c.get("faults"))
 	s.Runs = r.positive(c.get("runs"), "runs", defaultRuns)
 	s.Within = cmp.Or(r.period(c.get("within"), "within"), defaultWithin)
+	if n := c.get("workloads"); n != nil {
+		s.Workloads = oneOf(r, n, "outcome", outcomes)
+	}
 	s.Steps = r.stepList(c.get("steps"), false)
 	s.Explore = r.explore(c.get("explore"))
 	if c.get("steps") == nil && c.get("explore") == nil && c.get("given") == nil && len(c.excused) == 0 {

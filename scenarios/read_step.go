@@ -39,7 +39,7 @@ var (
 	propagations = []metav1.DeletionPropagation{
 		metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan,
 	}
-	outcomes         = []Outcome{Ready, Hold, Fail}
+	outcomes         = []Outcome{Ready, Run, Hold, Fail}
 	workloadVersions = map[string]string{"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Pod": "v1"}
 	methods          = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 )

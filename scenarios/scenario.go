@@ -31,6 +31,8 @@ type Scenario struct {
 	Faults []Fault
 	Runs   int
 	Within time.Duration
+	// Workloads is what becomes of every workload that no step decides on. Empty is Ready.
+	Workloads Outcome `json:",omitempty"`
 
 	Steps []Step
 	// Explore, when set, generates further steps for each seed.

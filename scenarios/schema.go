@@ -117,13 +117,14 @@ func scenarioShape() shape {
 			"serviceAccount": textShape.doc("namespace/name. RBAC then decides the operator's requests."),
 			"leaderElection": booleanShape.doc("Run two replicas that compete for a Lease."),
 		}, "name"))).doc("The operators to run, as name or name@version. Default: the first version of each name."),
-		"install": manifestShape.doc("Files, folders, kustomize folders, module: paths or objects that are in place before operators start and never torn down."),
-		"given":   manifestShape.doc("Objects as kubectl get printed them, stored as they are."),
-		"remotes": several(remoteShape()).doc("JSON APIs that the operators may call."),
-		"faults":  several(enum(append(AllFaults(), "all", "none")...)).doc("The faults that may strike: all (default), none, or a list."),
-		"runs":    countShape.doc("How many seeds to run. Default: 100."),
-		"within":  durationShape.doc("Virtual time allowed for settling. Default: 1h."),
-		"steps":   array(stepShape(true)).doc("What the user does, in order. A step races with the operators unless settle comes before it."),
+		"install":   manifestShape.doc("Files, folders, kustomize folders, module: paths or objects that are in place before operators start and never torn down."),
+		"given":     manifestShape.doc("Objects as kubectl get printed them, stored as they are."),
+		"remotes":   several(remoteShape()).doc("JSON APIs that the operators may call."),
+		"faults":    several(enum(append(AllFaults(), "all", "none")...)).doc("The faults that may strike: all (default), none, or a list."),
+		"runs":      countShape.doc("How many seeds to run. Default: 100."),
+		"workloads": enum(outcomes...).doc("What becomes of every workload that no step decides on. Default: ready."),
+		"within":    durationShape.doc("Virtual time allowed for settling. Default: 1h."),
+		"steps":     array(stepShape(true)).doc("What the user does, in order. A step races with the operators unless settle comes before it."),
 		"explore": closed(shapes{
 			"samples":   manifestShape.doc("The objects to create, edit and delete."),
 			"namespace": textShape.doc("Where to create the samples that name no namespace. Unlike default, it is sometimes deleted."),
@@ -167,7 +168,7 @@ func stepShape(outermost bool) shape {
 	nothing := anyOf(closed(nil), typed("null"))
 	workload := targetShape(shapes{
 		"kind":    enum(slices.Sorted(maps.Keys(workloadVersions))...).doc("The workload's kind."),
-		"outcome": enum(outcomes...).doc("Become ready, stay as it is, or fail."),
+		"outcome": enum(outcomes...).doc("Become ready and complete, become ready and keep running, stay as it is, or fail."),
 	})
 	workload.Required = []string{"kind", "name", "outcome"}
 	properties := shapes{

@@ -97,4 +97,6 @@ const (
 	Ready Outcome = "ready"
 	Hold  Outcome = "hold"
 	Fail  Outcome = "fail"
+	// Run is like Ready, but a Pod or a Job never completes.
+	Run Outcome = "run"
 )

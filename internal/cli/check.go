@@ -116,7 +116,7 @@ func (t *target) try(ctx context.Context, found *project.Project, dir string, ou
 		return nil, err
 	}
 	if after := strings.Split(strings.TrimSpace(found.Describe()), "\n"); !slices.Equal(before, after) {
-		fmt.Fprintf(out, "\nAfter a trial run:\n%s\n", strings.Join(after, "\n"))
+		fmt.Fprintf(out, "\nAfter a trial run:\n%s\n", strings.Join(news(before, after), "\n"))
 	}
 	fmt.Fprintln(out)
 	for _, result := range tried {
@@ -125,6 +125,22 @@ func (t *target) try(ctx context.Context, found *project.Project, dir string, ou
 		}
 	}
 	return tried, nil
+}
+
+// news returns the sections of a description that have changed. A section goes on for as
+// long as its lines are indented.
+func news(before, after []string) (lines []string) {
+	for len(after) > 0 {
+		end := 1
+		for end < len(after) && strings.HasPrefix(after[end], " ") {
+			end++
+		}
+		if slices.ContainsFunc(after[:end], func(line string) bool { return !slices.Contains(before, line) }) {
+			lines = append(lines, after[:end]...)
+		}
+		after = after[end:]
+	}
+	return lines
 }
 
 // interrupted replaces an error that Ctrl-C has caused.

@@ -3,38 +3,56 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/project"
 )
 
 func initCommand() *cobra.Command {
-	options := project.Options{Dir: "."}
+	var options project.Options
+	var t target
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Save what check works out as a scenario and a Go test",
-		Long: "init finds the operator's main package, manifests and samples, and writes them down as\n" +
+		Long: "init finds the operator's main package, manifests and samples, tries them as check does, and writes\n" +
 			"test/sim/testdata/lifecycle.yaml, with test/sim/sim_test.go to run it. The test imports only the\n" +
 			"standard library, so go.mod does not change. init overwrites nothing.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				options.Dir = args[0]
+			found, err := readProject(cmd.Context(), options, args)
+			if err == nil {
+				err = t.tryOnce(cmd, found)
 			}
-			found, err := project.Read(cmd.Context(), options)
 			if err != nil {
-				return err
+				return interrupted(cmd, err)
 			}
 			return saveProject(cmd.OutOrStdout(), found)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&options.Main, "main", "", "the operator's main `package`, in place of the one that would be found")
-	flags.StringArrayVar(&options.Manifests, "manifests", nil, "a `path` that installs the operator: a file, a folder, a kustomization or a chart; may repeat")
-	flags.StringArrayVar(&options.Samples, "samples", nil, "a `path` with objects for the operator to reconcile; may repeat")
+	addProjectFlags(cmd, &options)
 	return cmd
+}
+
+// tryOnce completes a project by trial runs, and keeps nothing else of them.
+func (t *target) tryOnce(cmd *cobra.Command, found *project.Project) error {
+	dir, err := os.MkdirTemp("", "reconsim-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // A leftover in the temporary folder does no harm.
+	defer t.close()
+	t.workers, t.stderr = 1, cmd.ErrOrStderr
+	tried, err := t.try(cmd.Context(), found, dir, cmd.OutOrStdout())
+	for _, result := range tried {
+		if result.Useless != "" {
+			fmt.Fprintf(cmd.OutOrStdout(), "The scenario needs editing before it can give a verdict: %s\n", explain.Plain(result.Useless))
+		}
+	}
+	return err
 }
 
 func saveProject(out io.Writer, found *project.Project) error {
@@ -43,9 +61,6 @@ func saveProject(out io.Writer, found *project.Project) error {
 		own = info.Main.Version
 	}
 	saved, err := found.Save(own)
-	if len(saved.Written) > 0 {
-		fmt.Fprintln(out, found.Describe())
-	}
 	for _, path := range saved.Written {
 		fmt.Fprintf(out, "wrote %s\n", path)
 	}

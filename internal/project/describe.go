@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/reconsim/reconsim/scenarios"
 )
 
 // Describe says what was found, what was made, and what was left out and why.
@@ -17,6 +19,10 @@ func (p *Project) Describe() string {
 		standIns = append(standIns, s.kind.String())
 	}
 	section(&b, "stand-ins", abridge(standIns, len(standIns)))
+	section(&b, "workloads", map[scenarios.Outcome]string{
+		scenarios.Hold: "never become ready: the operator then talks to them, and nothing would answer. What it does from there on is not tested",
+		scenarios.Run:  "never complete: the operator replaces those that do",
+	}[p.workloads])
 	if p.old != nil {
 		b.WriteString("\n")
 		section(&b, "from", p.from)

@@ -30,6 +30,8 @@ type Project struct {
 	now, old *version
 	from     string
 	standIns []*standIn
+	// workloads is what becomes of the operator's workloads, or empty.
+	workloads scenarios.Outcome
 }
 
 // version is the operator as one revision has it.
@@ -147,6 +149,9 @@ func (p *Project) Skip(target scenarios.Target, reason string) bool {
 	}
 	return skipped
 }
+
+// SetWorkloads says what becomes of workloads in the scenarios. Empty is the default.
+func (p *Project) SetWorkloads(outcome scenarios.Outcome) { p.workloads = outcome }
 
 // locate returns the absolute path that a flag names, or "".
 func locate(dir, path string) string {

@@ -14,13 +14,14 @@ import (
 
 // document is a scenario as it is written.
 type document struct {
-	APIVersion string    `yaml:"apiVersion"`
-	Kind       string    `yaml:"kind"`
-	Metadata   metadata  `yaml:"metadata"`
-	Programs   []program `yaml:"programs"`
-	Install    sources   `yaml:"install,omitempty"`
-	Steps      []step    `yaml:"steps,omitempty"`
-	Explore    *explore  `yaml:"explore,omitempty"`
+	APIVersion string            `yaml:"apiVersion"`
+	Kind       string            `yaml:"kind"`
+	Metadata   metadata          `yaml:"metadata"`
+	Programs   []program         `yaml:"programs"`
+	Install    sources           `yaml:"install,omitempty"`
+	Workloads  scenarios.Outcome `yaml:"workloads,omitempty"`
+	Steps      []step            `yaml:"steps,omitempty"`
+	Explore    *explore          `yaml:"explore,omitempty"`
 }
 
 type metadata struct {
@@ -81,8 +82,8 @@ func (p *Project) lifecycle() document {
 	v, c := p.now, p.now.samples.chosen
 	d := document{
 		Metadata: metadata{"lifecycle", "Creates the samples, then edits, deletes and recreates them while faults strike."},
-		Programs: []program{p.program(v)},
-		Install:  slices.Concat(v.manifests, p.standInSources(), v.sources(c.standing)),
+		Programs: []program{p.program(v)}, Workloads: p.workloads,
+		Install: slices.Concat(v.manifests, p.standInSources(), v.sources(c.standing)),
 	}
 	if len(c.subjects) == 0 {
 		d.Metadata.Description, d.Steps = "Starts the operator. There is no sample for it to reconcile.", []step{settle}
@@ -111,8 +112,8 @@ func (p *Project) upgrade() document {
 	}
 	d := document{
 		Metadata: metadata{"upgrade", "Creates an earlier release's samples under that release, upgrades to the working tree, and deletes them."},
-		Programs: []program{old, now},
-		Install:  slices.Concat(p.standInSources(), placed(c.standing), placed(c.support)),
+		Programs: []program{old, now}, Workloads: p.workloads,
+		Install: slices.Concat(p.standInSources(), placed(c.standing), placed(c.support)),
 	}
 	if !p.old.hasNamespace(namespace) {
 		d.Install = append(d.Install, inline(newNamespace(namespace), ""))

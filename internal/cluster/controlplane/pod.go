@@ -26,7 +26,7 @@ func podReport(pod *corev1.Pod, at progress) report {
 	if at.outcome == Hold && old.Phase == corev1.PodRunning {
 		return report{status: ifChanged(&old, s)}
 	}
-	runsOnce := pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
+	runsOnce := !at.endless && (pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
 	exit := func(code int32, reason string) corev1.ContainerState {
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: *s.StartTime, FinishedAt: now}}
 	}

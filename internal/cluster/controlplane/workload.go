@@ -28,6 +28,10 @@ const (
 	Hold
 	// Fail makes it fail, or become unavailable.
 	Fail
+	// Run brings it to ready, and no further.
+	Run
+	// Ignore leaves its status as it is.
+	Ignore
 )
 
 type outcomeRule struct {
@@ -37,7 +41,7 @@ type outcomeRule struct {
 
 func (r outcomeRule) matches(key objectKey) bool {
 	prefix, wild := strings.CutSuffix(r.name, "*")
-	return r.kind == key.kind && r.namespace == key.namespace &&
+	return (r.kind == "" || r.kind == key.kind) && (r.namespace == "" || r.namespace == key.namespace) &&
 		(r.name == key.name || wild && strings.HasPrefix(key.name, prefix))
 }
 
@@ -55,6 +59,8 @@ type progress struct {
 	// outcome is Hold while the workload is starting.
 	outcome Outcome
 	rolling bool
+	// endless keeps a Pod from completing.
+	endless bool
 }
 
 // A report is a stand-in's verdict on an object.
@@ -96,13 +102,16 @@ func ifChanged[T any](old, status T) any {
 }
 
 // SetOutcome decides what becomes of the present and future workloads of that
-// kind and name. A name that ends in "*" is a prefix. The latest match wins.
+// kind and name. A name that ends in "*" is a prefix, and an empty kind or namespace
+// matches any. The latest match wins.
 func (p *Plane) SetOutcome(kind, namespace, name string, o Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	rule := outcomeRule{kind, namespace, name, o}
 	p.outcomes = append(p.outcomes, rule)
-	byName := func(a, b objectKey) int { return cmp.Compare(a.name, b.name) }
+	byName := func(a, b objectKey) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind), cmp.Compare(a.namespace, b.namespace))
+	}
 	for _, key := range slices.SortedFunc(maps.Keys(p.workloads), byName) {
 		if rule.matches(key) {
 			p.restart(key)
@@ -150,7 +159,9 @@ func template(obj *unstructured.Unstructured) any {
 }
 
 func (p *Plane) restart(key objectKey) {
-	p.workloads[key].epoch++
+	if p.workloads[key].epoch++; p.outcome(key) == Ignore {
+		return
+	}
 	p.want(taskKey{Workloads, "start", key}, 0, func(ctx context.Context) error { return p.startWorkload(ctx, key) })
 }
 
@@ -164,7 +175,7 @@ func (p *Plane) startWorkload(ctx context.Context, key objectKey) error {
 	if w == nil {
 		return nil
 	}
-	if _, err := p.report(ctx, key, progress{Hold, was.rolling}); err != nil || outcome == Hold {
+	if _, err := p.report(ctx, key, progress{outcome: Hold, rolling: was.rolling}); err != nil || outcome == Hold {
 		return err
 	}
 	due := time.Now().Add(p.opts.Delay())
@@ -185,7 +196,13 @@ func (p *Plane) finishWorkload(ctx context.Context, key objectKey) error {
 		p.locked(func() { p.wantFinish(key, w) })
 		return nil
 	}
-	r, err := p.report(ctx, key, progress{outcome, was.rolling})
+	endless := outcome == Run
+	if endless {
+		if outcome = Ready; key.kind == "Job" {
+			return nil
+		}
+	}
+	r, err := p.report(ctx, key, progress{outcome, was.rolling, endless})
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,9 @@ func (l *life) explain(err error) *process.Exit {
 		return &process.Exit{Ours: true, Err: fmt.Errorf("the program %s "+format, append([]any{l.Spec.Name}, args...)...)}
 	}
 	var end *ended
+	if errors.As(err, &end) && l.Told() && !end.hung {
+		return &process.Exit{} // Nobody asks why.
+	}
 	if !errors.As(err, &end) {
 		return ours("cannot start: %v", err)
 	}

@@ -185,7 +185,7 @@ func (a *actor) do(step scenarios.Step) error {
 }
 
 var outcomes = map[scenarios.Outcome]controlplane.Outcome{
-	scenarios.Ready: controlplane.Ready, scenarios.Hold: controlplane.Hold, scenarios.Fail: controlplane.Fail,
+	scenarios.Ready: controlplane.Ready, scenarios.Hold: controlplane.Hold, scenarios.Fail: controlplane.Fail, scenarios.Run: controlplane.Run,
 }
 
 // turn waits at the gate for one move of the actor.

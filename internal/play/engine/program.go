@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 	"github.com/reconsim/reconsim/internal/operator/build"
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/pod"
@@ -142,10 +143,18 @@ func (r *run) installing(step *trace.Step) context.Context {
 	return withOrigin(r.ctx, origin{step: step, keep: true})
 }
 
+// leaveAlone keeps the stand-ins for workloads from a program's own, whose Pods are the run's.
+func (r *run) leaveAlone(p Program) {
+	if namespace, name, deployed := strings.Cut(p.Deployment, "/"); deployed {
+		r.server.SetOutcome("", namespace, name, controlplane.Ignore)
+	}
+}
+
 func (r *run) makePods(o *operator, step *trace.Step) error {
 	pods, err := r.pods(o)
 	for _, object := range pods {
 		if err == nil {
+			r.server.SetOutcome("Pod", object.GetNamespace(), object.GetName(), controlplane.Ignore)
 			err = r.server.Restore(r.installing(step), object)
 		}
 	}
@@ -156,6 +165,7 @@ func (r *run) makePods(o *operator, step *trace.Step) error {
 // it installs what is new or differs, and deletes what has gone, except CRDs and Namespaces.
 func (r *run) replaceManifests(o *operator, next Program, step *trace.Step) error {
 	gone, _ := r.pods(o) // There are none if their Deployment has been deleted.
+	r.leaveAlone(next)
 	before := map[trace.Ref]*unstructured.Unstructured{}
 	for _, object := range o.program.Install {
 		before[trace.RefOf(object.Unstructured)] = object.Unstructured

@@ -175,7 +175,13 @@ func (r *run) setUp() error {
 	if err != nil {
 		return err
 	}
-	if err := load(withOrigin(r.ctx, origin{step: step, keep: true}), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario, operators); err != nil {
+	if r.scenario.Workloads != "" {
+		r.server.SetOutcome("", "", "*", outcomes[r.scenario.Workloads])
+	}
+	for _, o := range operators {
+		r.leaveAlone(o.program)
+	}
+	if err := load(r.installing(step), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario, operators); err != nil {
 		return err
 	}
 	return r.startOperators(operators, step)

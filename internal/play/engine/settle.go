@@ -20,6 +20,9 @@ const (
 	// a timer, when they are mostly a lease's.
 	lingerSteps     = 2000
 	idleLingerSteps = 400
+	// Programs that have no remote have no slow backend to wait for, and their steps cost
+	// more, so their waits between a scenario's steps end after briefLingerSteps.
+	briefLingerSteps = 100
 )
 
 // activity is when things last happened.
@@ -212,8 +215,10 @@ func (w *waiter) look(now time.Time) time.Time {
 	if w.quietAt.IsZero() {
 		w.quietAt, w.quietSteps = now, r.scheduler.Released()
 	}
-	allowed := idleLingerSteps
-	if slices.ContainsFunc(keys, func(k process.Key) bool { return !k.Wakes.IsZero() }) {
+	allowed, brief := idleLingerSteps, len(r.subject.Programs) > 0 && len(r.backends) == 0
+	if brief && !w.final {
+		allowed = briefLingerSteps
+	} else if !brief && slices.ContainsFunc(keys, func(k process.Key) bool { return !k.Wakes.IsZero() }) {
 		allowed = lingerSteps
 	}
 	if until := w.lingerUntil(); now.Before(until) && r.scheduler.Released()-w.quietSteps < allowed {

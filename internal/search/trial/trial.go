@@ -12,8 +12,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/project"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
@@ -34,30 +36,64 @@ type Result struct {
 
 // Run writes a project's scenarios into dir, and tries them until they need no mending.
 func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir string) ([]Result, error) {
-	for round := 1; ; round++ {
+	play := func() (all []played, err error) {
 		written, err := found.Scenarios(dir)
-		if err != nil {
-			return nil, err
-		}
-		var results []Result
-		mended := false
 		for _, scenario := range written {
-			if err := pool.Check(ctx, scenario, false); err != nil {
-				return nil, err
+			if err = errors.Join(err, pool.Check(ctx, scenario, false)); err != nil {
+				break
 			}
 			job := runner.Seeded(scenario, runner.ReferenceSeed, false)
 			job.Trial = true
 			outcome := pool.Executors[0].Run(ctx, scenario, job)
-			if err := errors.Join(ctx.Err(), search.Invalid(outcome)); err != nil {
-				return nil, err
-			}
-			mended = (round < maxRounds && mend(found, outcome)) || mended
-			results = append(results, resultOf(scenario, outcome))
+			all, err = append(all, played{scenario, outcome}), errors.Join(ctx.Err(), search.Invalid(outcome))
 		}
-		if !mended {
-			return results, nil
-		}
+		return all, err
 	}
+	all, err := play()
+	for round := 1; err == nil && round < maxRounds && slices.ContainsFunc(all, func(p played) bool { return mend(found, p.Outcome) }); round++ {
+		all, err = play()
+	}
+	for _, remedy := range remedies {
+		if err != nil || !slices.ContainsFunc(all, remedy.needed) {
+			continue
+		}
+		found.SetWorkloads(remedy.workloads)
+		if all, err = play(); err == nil && !slices.ContainsFunc(all, remedy.needed) && !slices.ContainsFunc(all, lacksAtWork) {
+			break
+		}
+		found.SetWorkloads("")
+		all, err = play()
+	}
+	var results []Result
+	for _, p := range all {
+		results = append(results, resultOf(p.scenario, p.Outcome))
+	}
+	return results, err
+}
+
+type played struct {
+	scenario *scenarios.Scenario
+	runner.Outcome
+}
+
+// remedies are for what the stand-ins for workloads cannot know, since no container runs.
+// One is kept only if it cures the run.
+var remedies = []struct {
+	needed    func(played) bool
+	workloads scenarios.Outcome
+}{
+	{func(p played) bool { return lacksAtWork(p) && hasWorkloads(p) }, scenarios.Hold},
+	{func(p played) bool {
+		return hasWorkloads(p) && slices.ContainsFunc(p.Trace.Settles, func(s trace.Settle) bool { return s.End != trace.Quiet })
+	}, scenarios.Run},
+}
+
+func lacksAtWork(p played) bool {
+	return slices.ContainsFunc(p.Lacks, func(l engine.Lack) bool { return l.AtWork })
+}
+
+func hasWorkloads(p played) bool {
+	return p.Trace != nil && slices.ContainsFunc(p.Trace.Steps, func(s *trace.Step) bool { return s.Actor == string(controlplane.Workloads) })
 }
 
 // mend reports whether it has changed the project.
@@ -114,7 +150,8 @@ func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
 	}
 	made, reconciled, controllers := work(o.Trace)
 	if len(controllers) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s reconciled %d of %s", strings.Join(controllers, ", "), reconciled, explain.Count(made, "object")))
+		r.Notes = append(r.Notes, fmt.Sprintf("%s reconciled %d of %s, and created %d",
+			strings.Join(controllers, ", "), reconciled, explain.Count(made, "sample"), created(o.Trace)))
 	}
 	if exit := failedStart(o.Trace); exit != nil {
 		r.Useless = "the operator exits as it starts: " + exit.Error
@@ -132,6 +169,16 @@ func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
 	return r
 }
 
+// created counts the objects that reconciles made, less Events.
+func created(t *trace.Trace) (count int) {
+	for _, c := range t.Changes {
+		if c.Old == nil && !c.Routine && t.ReconcileOf(t.Steps[c.Step]) != nil {
+			count++
+		}
+	}
+	return count
+}
+
 // work counts the objects that the user made and those of them that a reconcile was
 // about or read, and names the controllers that ran.
 func work(t *trace.Trace) (made, reconciled int, controllers []string) {
@@ -147,7 +194,7 @@ func work(t *trace.Trace) (made, reconciled int, controllers []string) {
 	}
 	seen := map[trace.Ref]bool{}
 	for _, c := range t.Changes {
-		if ref := trace.RefOf(c.Object()); c.Old == nil && c.Step > 0 && t.Steps[c.Step].Object == ref && t.Steps[c.Step].Role == trace.User && !seen[ref] {
+		if ref := trace.RefOf(c.Object()); c.Old == nil && c.Step > 0 && t.Steps[c.Step].Object == ref && t.Steps[c.Step].Role == trace.User && ref.Kind != "Namespace" && !seen[ref] {
 			seen[ref] = true
 			if made++; keys[ref.Key()] || read[c.New.GetUID()] {
 				reconciled++
