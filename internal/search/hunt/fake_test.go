@@ -102,7 +102,7 @@ func (r *rig) run(t *testing.T) (results []*Result) {
 		}
 		var tasks []Task
 		for _, s := range r.scenarios {
-			tasks = append(tasks, Task{s, executors})
+			tasks = append(tasks, Task{Scenario: s, Executors: executors})
 		}
 		o := r.options
 		if o.Seed = max(o.Seed, 1); o.Shard.Count == 0 {
