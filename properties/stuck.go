@@ -167,7 +167,8 @@ func (l life) rebirths() (why string, evidence []int) {
 func whyKubernetesKeeps(r *Run, o *unstructured.Unstructured, l life) (why string, evidence []int) {
 	t := r.Trace
 	awaited := slices.DeleteFunc(slices.Clone(r.left()), func(other *unstructured.Unstructured) bool {
-		return !waitsFor(o, other) && !(slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents) && ownedBy(other, o))
+		toOrphan := slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents) && ownedBy(other, o)
+		return !waitsFor(o, other) && !toOrphan
 	})
 	about := func(s *trace.Step, o *unstructured.Unstructured) bool {
 		return strings.HasSuffix(s.Action, " "+trace.RefOf(o).String())
