@@ -84,7 +84,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	var tasks []hunt.Task
 	for _, t := range tried {
-		tasks = append(tasks, hunt.Task{Scenario: t.Scenario, Executors: f.harnesses[0].pool.Executors, Useless: t.Useless})
+		tasks = append(tasks, hunt.Task{Scenario: t.Scenario, Executors: f.harnesses[0].pool.Executors, Useless: t.Useless, Once: t.Once})
 	}
 	if results, err = f.hunt(cmd, tasks, folder); results == nil {
 		return err

@@ -118,11 +118,14 @@ func (in *installation) supplyRights() {
 	bindings := w.bindings(in.manifests.objects())
 	isBound := slices.ContainsFunc(bindings, func(b binding) bool { return b.accountNamespace == "" || b.accountNamespace == w.namespace() })
 	hasBlank := slices.ContainsFunc(bindings, func(b binding) bool { return b.clusterWide && !isNamespaceName(b.accountNamespace) })
-	if isBound && !hasBlank {
-		return
+	if !isBound || hasBlank {
+		in.grantEveryRight("The manifests do not bind their roles to the operator's service account, so it is given every right.")
 	}
-	const why = "The manifests do not bind their roles to the operator's service account, so it is given every right."
-	in.notes.add(why)
+}
+
+func (in *installation) grantEveryRight(why string) {
+	w := in.operator
+	in.notes.add("%s", why)
 	in.supply(parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reconsim-every-right},
 		rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`), why)
 	in.supply(parse(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: reconsim-every-right},

@@ -32,6 +32,8 @@ type Project struct {
 	standIns []*standIn
 	// workloads is what becomes of the operator's workloads, or empty.
 	workloads scenarios.Outcome
+	// permissions starts the operator as it was before GrantEveryRight, or is nil.
+	permissions *document
 }
 
 // version is the operator as one revision has it.
@@ -148,6 +150,28 @@ func (p *Project) Skip(target scenarios.Target, reason string) bool {
 		skipped = v.samples.skip(target, reason) || skipped
 	}
 	return skipped
+}
+
+// Permissions is the name of the scenario that GrantEveryRight adds.
+const Permissions = "permissions"
+
+// GrantEveryRight is for an operator that cannot start with the rights that its manifests
+// give it. One more scenario shows that, and the others go on without RBAC. It reports
+// false if it has been done already.
+func (p *Project) GrantEveryRight() bool {
+	if p.permissions != nil || p.now.operator == nil {
+		return false
+	}
+	p.permissions = &document{
+		Metadata: metadata{Permissions, "Starts the operator with the rights that its manifests give it."},
+		Programs: []program{p.program(p.now)}, Install: slices.Concat(p.now.manifests, p.standInSources()), Steps: []step{settle},
+	}
+	for _, v := range p.versions() {
+		if v.operator != nil {
+			v.grantEveryRight("The operator cannot start with the rights that its manifests give it, so it is given every right. The scenario " + Permissions + " shows what is missing.")
+		}
+	}
+	return true
 }
 
 // SetWorkloads says what becomes of workloads in the scenarios. Empty is the default.

@@ -60,6 +60,9 @@ func (p *Project) Scenarios(dir string) ([]*scenarios.Scenario, error) {
 	if p.old != nil {
 		documents = append(documents, p.upgrade())
 	}
+	if p.permissions != nil {
+		documents = append(documents, *p.permissions)
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// startLimit is how long a run waits for a program to work. It outlasts the usual
-	// Leases, and the two minutes that a cache has to sync.
-	startLimit = 3 * time.Minute
+	// startLimit is how long a program has to begin its work. It outlasts the usual Leases,
+	// and the two minutes that a cache has to sync.
+	startLimit = 5 * time.Minute
 	// queueless is the time after which a program that shows no controller counts as working.
 	queueless = 5 * time.Second
 )
@@ -26,7 +26,7 @@ type controllers struct {
 	// that have had a worker. name is the latest of the former.
 	announced, working int
 	name               string
-	campaigning        bool
+	campaigning, led   bool
 	// since is when the program started, or was elected.
 	since time.Time
 }
@@ -130,10 +130,9 @@ func (t *task) report() {
 func (l *life) Leads() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.campaigning {
-		return false
-	}
-	return l.working >= max(l.announced, 1) || (l.announced+len(l.queues) == 0 && time.Since(l.since) >= queueless)
+	works := l.working >= max(l.announced, 1)
+	l.led = l.led || (works && !l.campaigning && l.announced > 0 && time.Since(l.since) >= queueless)
+	return !l.campaigning && (works || (l.announced+len(l.queues) == 0 && time.Since(l.since) >= queueless))
 }
 
 // Starting implements process.Body. A second replica that waits for the Lease is at rest.
@@ -141,5 +140,18 @@ func (l *life) Starting() bool {
 	leads := l.Leads()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return !leads && (l.cfg.Alone || !l.campaigning) && time.Since(l.since) < startLimit
+	return !leads && !l.led && (l.cfg.Alone || !l.campaigning)
+}
+
+// stuck returns the end of a program that is still starting when its time is up. It would
+// otherwise hang, and the run would pass with nothing tested.
+func (l *life) stuck() *process.Exit {
+	if time.Since(l.since) < startLimit || !l.Starting() {
+		return nil
+	}
+	what := "its controllers had not started"
+	if l.campaigning {
+		what = "it had not won its election"
+	}
+	return &process.Exit{Err: fmt.Errorf("it was ended after %s, since %s", startLimit, what)}
 }

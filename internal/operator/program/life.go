@@ -54,6 +54,11 @@ type life struct {
 	// instant is the time of the latest turn, and turns how many there have been then.
 	instant time.Time
 	turns   int
+	// clock is the time to which it has gone on alone. silent counts the turns that only
+	// its timers have caused since afterStep, the first of them at silentSince.
+	clock, silentSince time.Time
+	silent             int
+	afterStep          *trace.Step
 
 	// mu guards what the run's goroutines have for the next turn, and what they ask about.
 	mu     sync.Mutex
@@ -85,6 +90,14 @@ const (
 	breather    = 10 * time.Millisecond
 )
 
+// Timers that wake a program for nothing would be most of its turns. After silentTurns of
+// those with no step between, it may go through its timers alone until it has something to
+// say, while the run waits. That delays the run by at most an eighth of the silence.
+const (
+	silentTurns   = 10
+	longestStride = 5 * time.Second
+)
+
 // Run implements process.Body.
 func (l *life) Run() bool {
 	now := time.Now()
@@ -93,6 +106,8 @@ func (l *life) Run() bool {
 		l.end()
 		return false
 	case len(l.unheard) > 0 || l.exit != nil:
+	case l.stuck() != nil:
+		l.exit = l.stuck()
 	case now.Equal(l.instant) && l.turns >= turnsAtOnce:
 		l.wakeAt(now.Add(breather))
 		return false
@@ -101,7 +116,16 @@ func (l *life) Run() bool {
 		if !wanted && (l.due.IsZero() || now.Before(l.due)) {
 			return false
 		}
-		l.turn(turn, speaker)
+		if l.silent++; wanted || l.Recorder.Latest() != l.afterStep {
+			l.silent, l.afterStep, l.silentSince = 0, l.Recorder.Latest(), now
+		}
+		if l.silent > silentTurns && !l.Scheduler.Busy() {
+			turn.Until = now.Add(min(now.Sub(l.silentSince)/8, longestStride)).UnixNano()
+		}
+		if l.turn(turn, speaker); l.clock.After(now) {
+			time.Sleep(l.clock.Sub(now))
+			l.cfg.Idle()
+		}
 	}
 	for len(l.unheard) > 0 {
 		event := l.unheard[0]
@@ -165,6 +189,7 @@ func (l *life) take(report *wire.Report) {
 	if l.unheard = append(l.unheard, report.Events...); !report.Idle {
 		return
 	}
+	l.clock = time.Unix(0, report.Clock)
 	if l.due = (time.Time{}); report.Timer != 0 {
 		l.due = time.Unix(0, report.Timer)
 		l.wakeAt(l.due)

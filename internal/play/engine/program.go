@@ -108,19 +108,6 @@ func (r *run) want(kind schema.GroupVersionKind, watched bool) {
 	}
 }
 
-// demandProgramsWork ends a run in which a program has neither exited nor begun to work.
-// Nothing would be tested.
-func (r *run) demandProgramsWork() {
-	if serving, _ := r.serving(); serving {
-		return
-	}
-	for _, p := range r.processes() {
-		if p.IsProgram() && !p.Ready() {
-			r.giveUp(fmt.Sprintf("the program %s runs, but its controllers have not started", p.Spec.Name))
-		}
-	}
-}
-
 // pods returns the Pods of an operator, if it is a program with a Deployment.
 func (r *run) pods(o *operator) (pods []*unstructured.Unstructured, err error) {
 	for _, replica := range o.replicas {

@@ -203,8 +203,6 @@ func (r *run) phases() {
 	r.recorder.Update(func(t *trace.Trace) { t.Outcome = t.Last() })
 	if healed {
 		user.probe()
-	} else {
-		r.demandProgramsWork()
 	}
 	resume()
 

@@ -28,6 +28,8 @@ type Task struct {
 	Executors []search.Executor
 	// Useless, if set, is why the scenario gets no run and no verdict.
 	Useless string
+	// Once asks for one seed only, beside the reference run.
+	Once bool
 }
 
 // Options says how far a hunt goes. At least one of For and Runs must be set.

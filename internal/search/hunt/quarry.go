@@ -57,10 +57,14 @@ func newQuarry(task Task, options *Options, harness int) *quarry {
 	if options.Serial {
 		r.Serial = "as asked"
 	}
-	return &quarry{
+	q := &quarry{
 		Task: task, options: options, result: r,
 		size: options.Shard.size(options.Seed, options.Runs), wantsReference: options.Shard.Index == 0,
 	}
+	if task.Once {
+		q.size = min(q.size, 1)
+	}
+	return q
 }
 
 var position = regexp.MustCompile(`"Pos":\{"File":"(?:[^"\\]|\\.)*","Line":\d+\}`)

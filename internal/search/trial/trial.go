@@ -30,6 +30,8 @@ type Result struct {
 	Scenario *scenarios.Scenario
 	// Useless says why more runs would test nothing, or is empty.
 	Useless string
+	// Once is true if the plain run shows all that there is to see.
+	Once bool
 	// Notes say what the operator did, and what it lacked.
 	Notes []string
 }
@@ -39,6 +41,10 @@ func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir str
 	play := func() (all []played, err error) {
 		written, err := found.Scenarios(dir)
 		for _, scenario := range written {
+			if scenario.Name == project.Permissions {
+				all = append(all, played{scenario: scenario})
+				continue
+			}
 			if err = errors.Join(err, pool.Check(ctx, scenario, false)); err != nil {
 				break
 			}
@@ -54,11 +60,12 @@ func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir str
 		all, err = play()
 	}
 	for _, remedy := range remedies {
-		if err != nil || !slices.ContainsFunc(all, remedy.needed) {
+		if err != nil || remedy.trouble(all) == 0 || !slices.ContainsFunc(all, hasWorkloads) {
 			continue
 		}
 		found.SetWorkloads(remedy.workloads)
-		if all, err = play(); err == nil && !slices.ContainsFunc(all, remedy.needed) && !slices.ContainsFunc(all, lacksAtWork) {
+		before := all
+		if all, err = play(); err == nil && remedy.trouble(all) < remedy.trouble(before) {
 			break
 		}
 		found.SetWorkloads("")
@@ -77,19 +84,26 @@ type played struct {
 }
 
 // remedies are for what the stand-ins for workloads cannot know, since no container runs.
-// One is kept only if it cures the run.
+// One is kept only if it lessens the trouble.
 var remedies = []struct {
-	needed    func(played) bool
+	trouble   func([]played) int
 	workloads scenarios.Outcome
-}{
-	{func(p played) bool { return lacksAtWork(p) && hasWorkloads(p) }, scenarios.Hold},
-	{func(p played) bool {
-		return hasWorkloads(p) && slices.ContainsFunc(p.Trace.Settles, func(s trace.Settle) bool { return s.End != trace.Quiet })
-	}, scenarios.Run},
+}{{lacksAtWork, scenarios.Hold}, {restlessWaits, scenarios.Run}}
+
+func lacksAtWork(all []played) (count int) {
+	for _, p := range all {
+		count += len(slices.DeleteFunc(slices.Clone(p.Lacks), func(l engine.Lack) bool { return !l.AtWork }))
+	}
+	return count
 }
 
-func lacksAtWork(p played) bool {
-	return slices.ContainsFunc(p.Lacks, func(l engine.Lack) bool { return l.AtWork })
+func restlessWaits(all []played) (count int) {
+	for _, p := range all {
+		if p.Trace != nil && slices.ContainsFunc(p.Trace.Settles, func(s trace.Settle) bool { return s.End != trace.Quiet }) {
+			count++
+		}
+	}
+	return count
 }
 
 func hasWorkloads(p played) bool {
@@ -101,8 +115,14 @@ func mend(found *project.Project, o runner.Outcome) (changed bool) {
 	for _, want := range o.Wanted {
 		changed = found.AddStandIn(want.Kind) || (want.Watched && found.AddWatched(want.Kind)) || changed
 	}
-	if changed || o.Trace == nil || failedStart(o.Trace) != nil {
+	if changed || o.Trace == nil {
 		return changed
+	}
+	if exitsForbidden(o.Trace) {
+		return found.GrantEveryRight()
+	}
+	if failedStart(o.Trace) != nil {
+		return false
 	}
 	for _, step := range refusals(o.Trace) {
 		ref := step.Object
@@ -127,6 +147,14 @@ func refusals(t *trace.Trace) (steps []*trace.Step) {
 	return steps
 }
 
+// exitsForbidden reports whether an operator exited after RBAC had refused it something.
+func exitsForbidden(t *trace.Trace) bool {
+	at := slices.IndexFunc(t.Steps, func(s *trace.Step) bool {
+		return s.Kind == trace.Request && s.Role == trace.Operator && strings.Contains(s.Error, "is forbidden: User ")
+	})
+	return at >= 0 && slices.ContainsFunc(t.Steps[at:], func(s *trace.Step) bool { return s.Kind == trace.Exit })
+}
+
 // failedStart returns the exit of an operator that did not get as far as a reconcile.
 func failedStart(t *trace.Trace) *trace.Step {
 	worked := false
@@ -144,7 +172,7 @@ func failedStart(t *trace.Trace) *trace.Step {
 }
 
 func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
-	r := Result{Scenario: scenario, Useless: o.NoVerdict}
+	r := Result{Scenario: scenario, Useless: o.NoVerdict, Once: scenario.Name == project.Permissions}
 	if o.Trace == nil {
 		return r
 	}

@@ -52,6 +52,8 @@ var (
 	pending wire.Report
 	named   map[uintptr]bool
 	alone   bool
+	// until is how far the program may move its own clock.
+	until int64
 )
 
 // Live is the last of the program's initialisation. It returns in a process that is to
@@ -65,7 +67,12 @@ func Live() {
 	go func() {
 		for {
 			collectAbove(garbageAllowance)
-			pending.Timer, pending.Idle = awaitIdle(), true
+			timer := awaitIdle()
+			for ; timer != 0 && timer <= until && len(pending.Events) == 0; timer = awaitIdle() {
+				setClock(timer)
+				pending.Clock = timer
+			}
+			pending.Timer, pending.Idle = timer, true
 			flush()
 			takeTurn()
 		}
@@ -82,6 +89,7 @@ func takeTurn() {
 		alone, workingDir = turn.Start.Alone, turn.Start.Dir
 	}
 	setClock(turn.Now)
+	until = turn.Until
 	for _, reply := range turn.Replies {
 		hear(reply)
 	}
@@ -105,7 +113,9 @@ func tell(event wire.Event) {
 // tellNow is for what may explain an exit, which takes the rest of the report with it.
 func tellNow(event wire.Event) {
 	if tell(event); reports != nil {
+		clock := pending.Clock
 		flush()
+		pending.Clock, until = clock, 0
 	}
 }
 

@@ -40,6 +40,9 @@ const (
 type Turn struct {
 	// Now is the virtual time, in nanoseconds since 1970.
 	Now int64
+	// Until, if later, lets the program go through its timers up to then, for as long as it
+	// has nothing to report.
+	Until int64
 	// Start is set in the first turn of a life.
 	Start   *Start
 	Replies []Reply
@@ -120,9 +123,10 @@ type Report struct {
 	// Frames are those that the events' stacks have for the first time.
 	Frames []Frame
 	Events []Event
-	// Idle ends the turn. Timer is then when the next timer is due, or 0.
-	Idle  bool
-	Timer int64
+	// Idle ends the turn. Timer is then when the next timer is due, or 0, and Clock
+	// the time of the last one that it went on to by itself, or 0.
+	Idle         bool
+	Timer, Clock int64
 }
 
 // Frame names a program counter.
