@@ -72,7 +72,7 @@ confirm:
 	go test -count=1 -timeout 0 -vet=off -tags realcluster -run '$(CONFIRM)' ./internal/search/confirm
 
 browser:
-	cd internal/report/browsertest && go test -count=1 -vet=off -tags browser ./...
+	cd internal/output/report/browsertest && go test -count=1 -vet=off -tags browser ./...
 
 # Every shell snippet of the manual, on the last commit.
 manual:
