@@ -7,6 +7,10 @@
 // written in Go, and [Harness.Check] returns a result instead of failing a test;
 // those two stay in the calling process.
 //
+// An [Operator] with a Setup runs inside the simulator's process, which is fast and
+// suits a debugger. One with a Main is built from its own main package, with its own
+// library versions, and runs as a process of its own.
+//
 // These variables steer a test:
 //
 //	RECONSIM_SEED        the first seed (default 1; 0 is the plain order)
@@ -17,6 +21,7 @@
 //	RECONSIM_WORKERS     the number of worker processes (default: one for each core)
 //	RECONSIM_IN_PROCESS  1 runs everything in the test's process, for a debugger
 //	RECONSIM_SERIAL      1 runs one reconcile at a time
+//	RECONSIM_EXEC        1 starts an Operator.Main by exec each time, where Linux would fork
 //	RECONSIM_REPLAY      a replay file to play in place of any seed
 //	RECONSIM_BREAK       a step of that file, at which engine.Breakpoint is called for a debugger
 package sim
