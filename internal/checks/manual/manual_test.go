@@ -26,7 +26,16 @@ func contains(t *testing.T, output string, texts ...string) {
 func TestANewUser(t *testing.T) {
 	u := newUser(t)
 	u.scaffold(t)
-	contains(t, u.run(t, u.project, script(t, gettingStarted)), "ok  \texample.com/guestbook/test/sim")
+	const changes = "git status --porcelain"
+	steps := scripts(t, gettingStarted)
+	contains(t, u.run(t, u.project, steps[0]), "Deployment guestbook-system/guestbook-controller-manager", "reconciled 1 of 1 sample", "PASS  lifecycle")
+	if changed := u.run(t, u.project, changes); changed != "" {
+		t.Errorf("check changed the repository:\n%s", changed)
+	}
+	contains(t, u.run(t, u.project, strings.Join(steps[1:], "")), "ok  \texample.com/guestbook/test/sim")
+	if changed := u.run(t, u.project, changes); changed != "?? test/sim/\n" {
+		t.Errorf("init should add test/sim and nothing else:\n%s", changed)
+	}
 
 	t.Run("runs the catalogue from an empty folder", func(t *testing.T) {
 		u.run(t, filepath.Join(u.home, "reconsim"), "make dist; mkdir ../archive; tar -xzf dist/*.tar.gz -C ../archive")
@@ -36,7 +45,9 @@ func TestANewUser(t *testing.T) {
 	})
 
 	t.Run("README.md", func(t *testing.T) {
-		contains(t, u.run(t, filepath.Join(u.home, "reconsim"), script(t, "../../../README.md")), "is never deleted")
+		readme := scripts(t, "../../../README.md")
+		contains(t, u.run(t, filepath.Join(u.home, "reconsim"), readme[0]), "is never deleted")
+		contains(t, u.run(t, u.project, strings.Join(readme[1:], "")), "PASS  lifecycle")
 	})
 	pages, _ := filepath.Glob("../../../docs/*.md") // The pattern is well formed.
 	for _, page := range pages {
@@ -47,13 +58,17 @@ func TestANewUser(t *testing.T) {
 
 	t.Run("plants a finalizer bug", func(t *testing.T) {
 		u.edit(t, `RemoveFinalizer(&book, "webapp.example.com/cleanup")`, `RemoveFinalizer(&book, "webapp.example.com/clean-up")`)
-		contains(t, u.run(t, u.project, "! go test ./test/sim"),
-			"terminates: Guestbook samples/guestbook-sample is never deleted", `finalizer "webapp.example.com/cleanup"`, "guestbook_controller.go:")
+		for _, command := range []string{"reconsim check --runs 5 # exits 1", "go test ./test/sim # exits 1"} {
+			contains(t, u.run(t, u.project, checked(command)),
+				"terminates: Guestbook samples/guestbook-sample is never deleted", `finalizer "webapp.example.com/cleanup"`, "guestbook_controller.go:")
+		}
 	})
 	t.Run(filepath.Base(debugging), func(t *testing.T) {
 		if os.Getenv("DEBUGGER") == "" {
 			t.Skip("set DEBUGGER=1 to build everything once more, for Delve")
 		}
+		u.useHarness(t)
+		contains(t, u.run(t, u.project, "! go test ./test/sim"), "Saved:")
 		u.run(t, u.home, "go install github.com/go-delve/delve/cmd/dlv@v1.27.2")
 		contains(t, u.run(t, u.project, script(t, debugging)), "> [Breakpoint 1] "+module+"/internal/play/engine.Breakpoint", "> [Breakpoint 2] example.com/guestbook")
 	})

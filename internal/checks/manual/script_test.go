@@ -20,18 +20,21 @@ var (
 // script joins a page's snippets. Each command must succeed, or exit as its comment
 // says. Hunts are cut short, a server is waited for, and lines at a debugger's prompt
 // become its input. Of a Dockerfile, the commands are run.
-func script(t *testing.T, page string) string {
+func script(t *testing.T, page string) string { return strings.Join(scripts(t, page), "") }
+
+// scripts has one for each snippet of a page.
+func scripts(t *testing.T, page string) (all []string) {
 	text, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var out strings.Builder
 	for _, block := range shellBlock.FindAllStringSubmatch(string(text), -1) {
 		commands, typed, debugs := strings.Cut(block[2], "\n(dlv) ")
 		if debugs {
-			fmt.Fprintf(&out, "%s --allow-non-terminal-interactive <<'END'\n%sexit\nEND\n", commands, strings.ReplaceAll(typed, "(dlv) ", ""))
+			all = append(all, fmt.Sprintf("%s --allow-non-terminal-interactive <<'END'\n%sexit\nEND\n", commands, strings.ReplaceAll(typed, "(dlv) ", "")))
 			continue
 		}
+		var out strings.Builder
 		for line := range strings.Lines(commands) {
 			if block[1] == "dockerfile" {
 				command, runs := strings.CutPrefix(line, "RUN ")
@@ -40,10 +43,11 @@ func script(t *testing.T, page string) string {
 				}
 				line = strings.ReplaceAll(command, "/usr/local/bin", "bin")
 			}
-			out.WriteString(checked(longHunt.ReplaceAllString(strings.TrimSpace(line), "--for 2s")))
+			out.WriteString(checked(longHunt.ReplaceAllString(strings.TrimSpace(line), "--for 10s")))
 		}
+		all = append(all, out.String())
 	}
-	return out.String()
+	return all
 }
 
 func checked(line string) string {

@@ -73,7 +73,8 @@ const finalizerLogic = `var book webappv1.Guestbook
 		return ctrl.Result{}, client.IgnoreNotFound(r.Update(ctx, &book))
 	}`
 
-// scaffold makes a project with one API, one webhook and a finalizer.
+// scaffold makes a project with one API, one webhook and a finalizer, and releases it
+// under the tag that the manual upgrades from.
 func (u *user) scaffold(t *testing.T) {
 	u.run(t, u.home, `go install `+kubebuilder+`
 		mkdir guestbook; cd guestbook
@@ -82,6 +83,52 @@ func (u *user) scaffold(t *testing.T) {
 		kubebuilder create webhook --group webapp --version v1 --kind Guestbook --defaulting --programmatic-validation`)
 	u.edit(t, "// TODO(user): your logic here", finalizerLogic)
 	u.edit(t, "import (", "import (\n\t\"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil\"")
+	u.run(t, u.project, `make manifests; git init -q; git add -A
+		git -c user.name=user -c user.email=user@example.com commit -q -m Release; git tag v1.4.0`)
+}
+
+const harnessTest = `package sim
+
+import (
+	"context"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	webappv1 "example.com/guestbook/api/v1"
+	"example.com/guestbook/internal/controller"
+	"` + module + `/sim"
+)
+
+func TestLifecycle(t *testing.T) {
+	scheme := runtime.NewScheme()
+	if err := webappv1.AddToScheme(scheme); err != nil {
+		t.Fatal(err)
+	}
+	setup := func(_ context.Context, mgr ctrl.Manager) error {
+		return (&controller.GuestbookReconciler{Client: mgr.GetClient(), Scheme: scheme}).SetupWithManager(mgr)
+	}
+	sim.Harness{Operators: []sim.Operator{{Name: "guestbook", Scheme: scheme, Setup: setup}}}.Run(t, "testdata/*.yaml")
+}
+`
+
+const harnessScenario = `apiVersion: reconsim/v1
+kind: Scenario
+metadata: {name: lifecycle}
+install: [../../../config/crd]
+explore:
+  samples: [{apiVersion: webapp.example.com/v1, kind: Guestbook, metadata: {name: a}, spec: {}}]
+`
+
+// useHarness replaces what init wrote with a Go harness, which a debugger can enter.
+func (u *user) useHarness(t *testing.T) {
+	for name, text := range map[string]string{"sim_test.go": harnessTest, "testdata/lifecycle.yaml": harnessScenario} {
+		if err := os.WriteFile(filepath.Join(u.project, "test", "sim", name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	u.run(t, u.project, "go mod tidy")
 }
 
 func (u *user) edit(t *testing.T, old, replacement string) {
