@@ -20,6 +20,7 @@ func TestTheManualsSnippetsLoad(t *testing.T) {
 	files := map[string]string{
 		"go.mod":         "module example.com/user\ngo 1.21\nrequire example.com/gadgets v0.0.0\nreplace example.com/gadgets => ./gadgets\n",
 		"gadgets/go.mod": "module example.com/gadgets\ngo 1.21\n",
+		"cmd/main.go":    "package main\n",
 		// The page's replay file refers to its first scenario.
 		"test/sim/testdata/upgrade.yaml": snippets[0][1],
 	}
