@@ -89,7 +89,9 @@ func DiffValues(path string, before, after any) []Difference {
 			keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))
 			slices.Sort(keys)
 			for _, key := range slices.Compact(keys) {
-				out = append(out, DiffValues(join(path, key), old[key], now[key])...)
+				if key != leaderRecord {
+					out = append(out, DiffValues(join(path, key), old[key], now[key])...)
+				}
 			}
 			return out
 		}

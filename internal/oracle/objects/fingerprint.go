@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
 // Epoch is the virtual time at which every run starts. It lies after any
@@ -23,6 +24,10 @@ func Stamped(field string) bool {
 		return false
 	}
 }
+
+// leaderRecord is the annotation with which older libraries make a ConfigMap or an Endpoints
+// their lock. Like a Lease, it is not state.
+const leaderRecord = resourcelock.LeaderElectionRecordAnnotationKey
 
 // Fingerprint hashes an object, leaving out timestamps and what the server
 // stamps on it. It is the same in every process.
@@ -48,7 +53,9 @@ func hashValue(value any) uint64 {
 	case map[string]any:
 		sum := uint64(1)
 		for key, item := range v {
-			sum += Mix(Hash(key), hashValue(item))
+			if key != leaderRecord {
+				sum += Mix(Hash(key), hashValue(item))
+			}
 		}
 		return sum
 	case []any:

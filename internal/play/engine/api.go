@@ -34,6 +34,9 @@ func (r *run) request(req *http.Request, task *process.Task) (*http.Response, er
 			return nil, task.Process.Refuse()
 		}
 		answer, _ := r.server.Serve(forward(req.Context(), req, body))
+		if answer.Code == http.StatusNotFound {
+			r.missedAPI(task, req.URL.Path)
+		}
 		return reply{code: answer.Code, header: answer.Header, body: answer.Body}.response(req), nil
 	}
 	g := requestGate(task, req, info, body)

@@ -33,6 +33,8 @@ type Lack struct {
 	What string
 	// AtWork is true if a reconcile or a webhook asked for it.
 	AtWork bool `json:",omitempty"`
+	// Key, for an API that the cluster does not serve, is that of a reconcile that it failed.
+	Key string `json:",omitempty"`
 }
 
 // Want is a kind that a program has looked for, whether or not it is served.
@@ -48,6 +50,33 @@ type programs struct {
 	running []*process.Process
 	lacks   []Lack
 	wanted  []Want
+	// missed has the reconciles that asked discovery for an API in vain.
+	missed []missedAPI
+}
+
+type missedAPI struct {
+	path      string
+	reconcile *trace.Step
+}
+
+// allLacks adds the APIs that reconciles failed for. To ask for an optional one is no lack.
+func (p *programs) allLacks() []Lack {
+	lacks := p.lacks
+	for _, m := range p.missed {
+		lack := Lack{What: "the API " + strings.TrimPrefix(m.path, "/apis/"), AtWork: true, Key: m.reconcile.Object.Key()}
+		if m.reconcile.Error != "" && !slices.Contains(lacks, lack) {
+			lacks = append(lacks, lack)
+		}
+	}
+	return lacks
+}
+
+func (r *run) missedAPI(task *process.Task, path string) {
+	if task != nil && task.Process.IsProgram() && task.Step != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.programs.missed = append(r.programs.missed, missedAPI{path, task.Step})
+	}
 }
 
 func (s *Subject) program(spec process.Spec) Program {

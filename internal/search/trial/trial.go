@@ -124,10 +124,17 @@ func mend(found *project.Project, o runner.Outcome) (changed bool) {
 	if failedStart(o.Trace) != nil {
 		return false
 	}
+	skip := func(ref trace.Ref, why string) {
+		changed = found.Skip(scenarios.Target{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}, why) || changed
+	}
 	for _, step := range refusals(o.Trace) {
-		ref := step.Object
-		if found.Skip(scenarios.Target{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}, step.Error) {
-			changed = true
+		skip(step.Object, step.Error)
+	}
+	for _, lack := range o.Lacks {
+		for _, s := range o.Trace.Steps {
+			if lack.Key != "" && s.Role == trace.User && s.Object.Group != "" && s.Object.Key() == lack.Key {
+				skip(s.Object, "it needs "+lack.What+", which the cluster does not serve")
+			}
 		}
 	}
 	return changed
