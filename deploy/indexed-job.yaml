@@ -56,7 +56,7 @@ spec:
           env:
             - {name: SHARDS, value: "4"}
             - {name: SEED, value: "1"}
-            - {name: GOCACHE, value: /tmp/go-build}
+            - {name: XDG_CACHE_HOME, value: /tmp}
           resources:
             # The hunt starts one worker for each core of the limit. Most of the memory is
             # for building the test package.

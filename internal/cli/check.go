@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,11 +13,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/output/usercache"
 	"github.com/reconsim/reconsim/internal/project"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/internal/search/hunt"
 	"github.com/reconsim/reconsim/internal/search/trial"
+	"github.com/reconsim/reconsim/scenarios"
 )
+
+// programShrink is longer than the usual time for shrinking, as a program's runs are.
+const programShrink = 20 * time.Second
 
 type checkFlags struct {
 	huntFlags
@@ -40,7 +44,7 @@ func checkCommand() *cobra.Command {
 	addProjectFlags(cmd, &f.project)
 	cmd.Flags().StringVar(&f.project.From, "from", "", "also start on this git `revision`, and upgrade to the working tree")
 	f.addWorkersFlag(cmd)
-	f.addSearchFlags(cmd, "the scenarios and replay files of findings, in reconsim/check in the user's cache folder")
+	f.addSearchFlags(cmd, programShrink, "the scenarios and replay files of findings, in reconsim/check in the user's cache folder")
 	return cmd
 }
 
@@ -96,7 +100,8 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !f.json && ctx.Err() == nil && slices.ContainsFunc(results, func(r *hunt.Result) bool { return r.Verdict == search.Inconclusive }) {
-		fmt.Fprintln(cmd.OutOrStdout(), "\n`reconsim init` saves the scenario, where you can give the operator arguments, variables and remotes.")
+		fmt.Fprintln(cmd.OutOrStdout(), "\nTo give the operator arguments, variables or remotes, save the scenario with `reconsim init`,\n"+
+			"edit it, and run `reconsim hunt test/sim/testdata`.")
 	}
 	return statusOfHunt(results)
 }
@@ -109,8 +114,9 @@ func (t *target) try(ctx context.Context, found *project.Project, dir string, ou
 	before := strings.Split(strings.TrimSpace(found.Describe()), "\n")
 	fmt.Fprintln(out, strings.Join(before, "\n"))
 	tried, err := trial.Run(ctx, t.harnesses[0].pool, found, dir)
-	if t.progress.Clear(); err != nil && strings.HasPrefix(err.Error(), search.CannotBuild) {
-		err = fmt.Errorf("%w\nIf the operator is another package, name it with --main.", err) //nolint:staticcheck // It is a sentence for the user.
+	t.progress.Clear()
+	if problem, ok := errors.AsType[*scenarios.Error](err); ok && strings.HasPrefix(problem.Cause, search.CannotBuild) {
+		err = errors.New(problem.Cause + "\nif the operator is another package, name it with --main")
 	}
 	if err != nil {
 		return nil, err
@@ -152,27 +158,14 @@ func interrupted(cmd *cobra.Command, err error) error {
 	return noVerdict
 }
 
-// keepFindings is how long the findings of a check stay in the user's cache.
-const keepFindings = 14 * 24 * time.Hour
-
 // checkFolder returns where the scenarios and the findings go.
 func (f *checkFlags) checkFolder() (hunt.Folder, error) {
 	if f.report != "" {
 		return hunt.Folder{Dir: f.report, Report: true}, nil
 	}
-	cache, err := os.UserCacheDir()
+	all, err := usercache.Folder("check")
 	if err != nil {
 		return hunt.Folder{}, fmt.Errorf("%w; name a folder with --report", err)
-	}
-	all := filepath.Join(cache, "reconsim", "check")
-	earlier, _ := os.ReadDir(all) // There may be none yet.
-	for _, entry := range earlier {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepFindings {
-			_ = os.RemoveAll(filepath.Join(all, entry.Name())) // The next check tries again.
-		}
-	}
-	if err := os.MkdirAll(all, 0o700); err != nil {
-		return hunt.Folder{}, err
 	}
 	dir, err := os.MkdirTemp(all, "")
 	return hunt.Folder{Dir: dir}, err

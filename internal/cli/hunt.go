@@ -37,13 +37,13 @@ func huntCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.target.addFlags(cmd)
-	f.addSearchFlags(cmd, "replay files of unexpected findings, in "+artifact.Regressions)
+	f.addSearchFlags(cmd, search.ShrinkBudget, "replay files of unexpected findings, in "+artifact.Regressions)
 	cmd.Flags().BoolVar(&f.options.Serial, "serial", false, "one reconcile at a time, for operators that hold a mutex across calls")
 	return cmd
 }
 
 // addSearchFlags adds those that hunt and check share.
-func (f *huntFlags) addSearchFlags(cmd *cobra.Command, withoutReport string) {
+func (f *huntFlags) addSearchFlags(cmd *cobra.Command, shrink time.Duration, withoutReport string) {
 	f.huntOutput.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.options.For, "for", 0, "start no seed after this long (default 1m, unless --runs is given)")
@@ -53,7 +53,7 @@ func (f *huntFlags) addSearchFlags(cmd *cobra.Command, withoutReport string) {
 	flags.StringVar(&f.report, "report", "",
 		"write every finding's replay file and HTML timeline, and an index, to this `folder`\n"+
 			"(default: "+withoutReport+")")
-	flags.DurationVar(&f.options.Shrink, "shrink", search.ShrinkBudget, "time allowed for shrinking each finding; 0 saves the seed as it is")
+	flags.DurationVar(&f.options.Shrink, "shrink", shrink, "time allowed for shrinking each finding; 0 saves the seed as it is")
 }
 
 func (f *huntFlags) check(cmd *cobra.Command) error {

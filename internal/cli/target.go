@@ -102,11 +102,16 @@ func (t *target) open(ctx context.Context) error {
 	if t.inProcess {
 		return t.add(nil)(search.InProcess(reference.Subject()))
 	}
+	return t.openOwn(nil)
+}
+
+// openOwn has this command serve as the workers.
+func (t *target) openOwn(patterns []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	return t.add(nil)(search.Workers(worker.Command{Path: self, ID: "reference"}, t.workers))
+	return t.add(patterns)(search.Workers(worker.Command{Path: self, ID: "reference"}, t.workers))
 }
 
 func (t *target) add(patterns []string) func(*search.Pool, error) error {
@@ -124,6 +129,14 @@ func (t *target) openPackage(ctx context.Context) (err error) {
 	dir, err := goCommand(ctx, "list", "-f", "{{.Dir}}", "--", t.pkg)
 	if err != nil {
 		return err
+	}
+	// The test that init writes has no harness. Its scenarios name their programs.
+	own := fromHere(dir, "testdata")
+	if loaded, _ := scenarios.Load(own); len(loaded) > 0 && len(loaded[0].Programs) > 0 {
+		imports, err := goCommand(ctx, "list", "-deps", "-test", "--", t.pkg)
+		if err == nil && !strings.Contains(imports, "/reconsim/sim\n") {
+			return t.openOwn([]string{own})
+		}
 	}
 	if t.buildDir, err = os.MkdirTemp("", "reconsim-"); err != nil {
 		return err

@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/reconsim/reconsim/internal/output/usercache"
 )
 
 // revision is a commit of a repository, extracted to the user's cache.
@@ -32,18 +34,14 @@ func extract(ctx context.Context, path, ref string) (revision, error) {
 	if err != nil {
 		return revision{}, cmp.Or(ctx.Err(), fmt.Errorf("%s has no such tag, branch or commit; in a shallow clone, `git fetch --unshallow --tags` brings them", r.repository))
 	}
-	cache, err := os.UserCacheDir()
+	cache, err := usercache.Folder("src")
 	if err != nil {
-		return revision{}, err
-	}
-	cache = filepath.Join(cache, "reconsim", "src")
-	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return revision{}, err
 	}
 	if cache, err = filepath.EvalSymlinks(cache); err != nil {
 		return revision{}, err
 	}
-	if r.dir = filepath.Join(cache, commit); isDir(r.dir) {
+	if r.dir = filepath.Join(cache, commit); usercache.Use(r.dir) {
 		return r, nil
 	}
 	return r, r.archive(ctx, commit)

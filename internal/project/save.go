@@ -23,7 +23,7 @@ type Saved struct {
 	Kept []string
 }
 
-// Save writes the lifecycle scenario, and a Go test that runs it, to test/sim in the
+// Save writes the scenarios of the working tree, and a Go test that runs them, to test/sim in the
 // operator's module. It overwrites nothing. Where no reconsim is installed, the test
 // runs the given version of it, or the latest if that is not a published one.
 func (p *Project) Save(reconsimVersion string) (Saved, error) {
@@ -32,16 +32,24 @@ func (p *Project) Save(reconsimVersion string) (Saved, error) {
 		root = p.now.main.module
 	}
 	testDir := filepath.Join(root, "test", "sim")
-	scenario, err := p.lifecycle().relativeTo(filepath.Join(testDir, "testdata")).text()
-	if err != nil {
-		return Saved{}, err
-	}
 	if !semver.IsValid(reconsimVersion) || semver.Build(reconsimVersion) != "" || module.IsPseudoVersion(reconsimVersion) {
 		reconsimVersion = "latest"
 	}
 	test := strings.NewReplacer("@VERSION", "@"+reconsimVersion, "MODULE_ROOT", relative(testDir, p.now.main.module)).Replace(testTemplate)
+	type file struct{ name, content string }
+	files, documents := []file{{"sim_test.go", test}}, []document{p.lifecycle()}
+	if p.permissions != nil {
+		documents = append(documents, *p.permissions)
+	}
+	for _, d := range documents {
+		text, err := d.relativeTo(filepath.Join(testDir, "testdata")).text()
+		if err != nil {
+			return Saved{}, err
+		}
+		files = append(files, file{"testdata/" + d.Metadata.Name + ".yaml", string(text)})
+	}
 	var saved Saved
-	for _, f := range []struct{ name, content string }{{"sim_test.go", test}, {"testdata/lifecycle.yaml", string(scenario)}} {
+	for _, f := range files {
 		path := filepath.Join(testDir, f.name)
 		switch err := create(path, f.content); {
 		case errors.Is(err, fs.ErrExist):
@@ -55,7 +63,7 @@ func (p *Project) Save(reconsimVersion string) (Saved, error) {
 	return saved, nil
 }
 
-// relativeTo returns a lifecycle whose paths lead from dir.
+// relativeTo returns a scenario whose paths lead from dir.
 func (d document) relativeTo(dir string) document {
 	way := func(path string) string {
 		if filepath.IsAbs(path) {
@@ -70,6 +78,7 @@ func (d document) relativeTo(dir string) document {
 		}
 		return all
 	}
+	d.Programs = slices.Clone(d.Programs)
 	d.Programs[0].Main, d.Install = way(d.Programs[0].Main), moved(d.Install)
 	if d.Explore != nil {
 		d.Explore.Samples = moved(d.Explore.Samples)

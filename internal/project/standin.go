@@ -75,10 +75,14 @@ func (in *installation) namesOf(kind schema.GroupKind) (plural, scope string) {
 	} else if takesES.MatchString(singular) {
 		plural = singular + "es"
 	}
+	// A plural keeps all but the last two letters, as in shelves, indices and analyses.
+	spelt := regexp.MustCompile("^" + regexp.QuoteMeta(singular[:max(len(singular)-2, 0)]) + "[a-z]{1,4}$")
 	for _, o := range in.manifests.objects() {
 		for _, rule := range mappings(o.Object["rules"]) {
 			for _, resource := range texts(rule["resources"]) {
-				if slices.Contains(texts(rule["apiGroups"]), kind.Group) && slices.Contains([]string{singular, singular + "s", singular + "es"}, resource) {
+				if slices.Contains(texts(rule["apiGroups"]), kind.Group) && resource == plural {
+					return plural, scope
+				} else if slices.Contains(texts(rule["apiGroups"]), kind.Group) && spelt.MatchString(resource) {
 					plural = resource
 				}
 			}

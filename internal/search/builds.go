@@ -97,7 +97,7 @@ func (p *Pool) provide(ctx context.Context, written scenarios.Program, compile b
 	full.Binary = made.binary
 	text, err := json.Marshal(full)
 	if err = errors.Join(made.err, err); err != nil {
-		return err
+		return &scenarios.Error{Pos: written.Pos, Cause: err.Error()}
 	}
 	file := runner.BuildFile(b.dir, written)
 	return errors.Join(os.WriteFile(file+".draft", text, 0o600), os.Rename(file+".draft", file))

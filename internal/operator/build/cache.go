@@ -9,29 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
+
+	"github.com/reconsim/reconsim/internal/output/usercache"
 )
 
 // cache is the folder that keeps what Go's own cache does not: patched files, the swap
 // command and the latest binary of each program.
 type cache string
 
-// keepFor is how long an entry that nothing uses stays.
-const keepFor = 14 * 24 * time.Hour
-
 func openCache() (cache, error) {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir = filepath.Join(dir, "reconsim", "build")
-	entries, _ := os.ReadDir(dir) // There may be none yet.
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepFor {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name())) // The next build tries again.
-		}
-	}
-	return cache(dir), os.MkdirAll(dir, 0o755)
+	dir, err := usercache.Folder("build")
+	return cache(dir), err
 }
 
 // folder returns the entry that holds these files. Its name is their hash.
@@ -41,7 +29,7 @@ func (c cache) folder(files sources) (string, error) {
 		fmt.Fprintf(hash, "%q %d %s", name, len(files[name]), files[name])
 	}
 	dir := filepath.Join(string(c), fmt.Sprintf("%x", hash.Sum(nil)[:12]))
-	if os.Chtimes(dir, time.Now(), time.Now()) == nil {
+	if usercache.Use(dir) {
 		return dir, nil
 	}
 	draft, err := os.MkdirTemp(string(c), "draft-")

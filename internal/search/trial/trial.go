@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/internal/cluster/controlplane"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/play/engine"
@@ -185,8 +186,8 @@ func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
 	}
 	made, reconciled, controllers := work(o.Trace)
 	if len(controllers) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s reconciled %d of %s, and created %d",
-			strings.Join(controllers, ", "), reconciled, explain.Count(made, "sample"), created(o.Trace)))
+		r.Notes = append(r.Notes, fmt.Sprintf("the operator reconciled %d of %s and created %s, with %s (%s)", reconciled, explain.Count(made, "sample"),
+			explain.Count(created(o.Trace), "object"), explain.Count(len(controllers), "controller"), objects.Shorten(strings.Join(controllers, ", "), 100)))
 	}
 	if exit := failedStart(o.Trace); exit != nil {
 		r.Useless = "the operator exits as it starts: " + exit.Error

@@ -167,15 +167,17 @@ func (d descriptor) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// say writes a word in place of a message. It allocates nothing.
+// scratch keeps say and order from allocating.
+var scratch [4]byte
+
+// say writes a word in place of a message.
 func say(word uint32) {
-	bytes := [4]byte{byte(word), byte(word >> 8), byte(word >> 16), byte(word >> 24)}
-	_, _ = descriptor(wire.Out).Write(bytes[:]) // If the simulator has gone, the next read says so.
+	scratch = [4]byte{byte(word), byte(word >> 8), byte(word >> 16), byte(word >> 24)}
+	_, _ = descriptor(wire.Out).Write(scratch[:]) // If the simulator has gone, the next read says so.
 }
 
-// order waits for the simulator's wish for the next life. It allocates nothing.
+// order waits for the simulator's wish for the next life.
 func order() byte {
-	var b [1]byte
-	_, _ = descriptor(wire.In).Read(b[:]) // It does not return from an error.
-	return b[0]
+	_, _ = descriptor(wire.In).Read(scratch[:1]) // It does not return from an error.
+	return scratch[0]
 }
