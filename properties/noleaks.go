@@ -3,9 +3,11 @@ package properties
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/sim/trace"
@@ -65,7 +67,7 @@ func remnants(r *Run) []remnant {
 		}
 	}
 	var all []remnant
-	for _, o := range r.left() {
+	for _, o := range slices.Concat(r.left(), sweptAway(t, madeAt)) {
 		ref := trace.RefOf(o)
 		if step, made := madeAt[o.GetUID()]; made && ref.IsState() {
 			all = append(all, remnant{stableRef(o).String(), ref.Kind + " in " + ref.Namespace, ref.String(), ref, step})
@@ -78,6 +80,39 @@ func remnants(r *Run) []remnant {
 		}
 	}
 	return all
+}
+
+// sweptAway returns the objects that went only because teardown deleted their namespace,
+// although the custom resource that they were made for had gone and the run had settled.
+func sweptAway(t *trace.Trace, madeAt map[types.UID]int) (swept []*unstructured.Unstructured) {
+	// These are by key, and hold the step at which the user's latest such object went.
+	subjects, users := map[string]int{}, map[types.UID]bool{}
+	hadOwner, deleted := map[types.UID]bool{}, map[string]int{}
+	for _, c := range t.Changes {
+		o, step := c.Object(), t.Steps[c.Step]
+		ref, uid := trace.RefOf(o), o.GetUID()
+		hadOwner[uid] = hadOwner[uid] || len(o.GetOwnerReferences()) > 0
+		switch {
+		case c.Old == nil && step.Role == trace.User && strings.Contains(ref.Group, "."):
+			users[uid], subjects[ref.Key()] = true, math.MaxInt
+		case c.New == nil && users[uid]:
+			subjects[ref.Key()] = c.At
+		case ref.Kind == "Namespace" && step.Role == trace.User && step.Phase == trace.Teardown:
+			deleted[ref.Name] = c.Step
+		case c.New == nil && step.Role == trace.ControlPlane && !hadOwner[uid] && madeAt[uid] > 0:
+			reconcile := t.ReconcileOf(t.Steps[madeAt[uid]])
+			if reconcile == nil {
+				continue
+			}
+			gone, known := subjects[reconcile.Object.Key()]
+			if known && slices.ContainsFunc(t.Settles, func(s trace.Settle) bool {
+				return s.End == trace.Quiet && max(gone, madeAt[uid]) <= s.To && s.To < deleted[ref.Namespace]
+			}) {
+				swept = append(swept, o)
+			}
+		}
+	}
+	return swept
 }
 
 // cancel strikes from both lists the remnants that pair up by a key.

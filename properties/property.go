@@ -30,6 +30,7 @@ func Builtin() []Property {
 	return []Property{
 		{"stays-up", staysUp},
 		{"no-lost-finalizer", noLostFinalizer},
+		{"no-resurrection", noResurrection},
 		{"no-duplicates", noDuplicates},
 		{"terminates", terminates},
 		{"settles", settles},

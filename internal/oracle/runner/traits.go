@@ -36,6 +36,7 @@ type traits struct {
 var builtinTraits = map[string]traits{
 	"stays-up":          {depth: outage},
 	"no-lost-finalizer": {depth: cause, safety: true},
+	"no-resurrection":   {depth: cause, safety: true},
 	"no-duplicates":     {depth: cause, compares: true},
 	"terminates":        {depth: cause, ofTeardown: true},
 	"settles":           {depth: cause},

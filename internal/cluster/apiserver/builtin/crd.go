@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -33,7 +34,22 @@ type crdRules struct{ *rules }
 
 func (crdRules) Schema() (managedfields.TypeConverter, error) { return crdSchema() }
 
+// withoutSchemas is for an update that leaves them as they were, such as one of a caBundle.
+// They have been checked, and checking them is most of the cost.
+func withoutSchemas(definition *crd) *crd {
+	bare := *definition
+	bare.Spec.Versions = slices.Clone(bare.Spec.Versions)
+	for i := range bare.Spec.Versions {
+		bare.Spec.Versions[i].SelectableFields = nil
+		bare.Spec.Versions[i].Schema = &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object"}}
+	}
+	return &bare
+}
+
 func internalCRDs(obj, old resource.Object) (next, previous *apiextensions.CustomResourceDefinition, err error) {
+	if old != nil && reflect.DeepEqual(obj.(*crd).Spec.Versions, old.(*crd).Spec.Versions) {
+		obj, old = withoutSchemas(obj.(*crd)), withoutSchemas(old.(*crd))
+	}
 	next = &apiextensions.CustomResourceDefinition{}
 	// Conversion moves shared schemas out of the versions, so it gets a copy.
 	if err = Scheme.Convert(obj.DeepCopyObject(), next, nil); err == nil && old != nil {
