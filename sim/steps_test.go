@@ -3,6 +3,7 @@ package sim_test
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -106,7 +107,16 @@ var _ = Describe("steps", func() {
 		Entry("an operator", "operators: [widget]\n"+oneWidget, `unknown operator "widget"; did you mean "widgets"`),
 		Entry("a version", "steps: [{upgrade: widgets@v9}]", `unknown operator "widgets@v9"`),
 		Entry("a kind", "steps: [{delete: {apiVersion: example.com/v1, kind: Wigdet, name: a}}]", `no matches for kind "Wigdet".*did you mean "Widget"`),
+		Entry("a rule's kind", "rules: [{name: r, kind: Widgets, always: 'false'}]\n"+oneWidget, `rule "r": the cluster has no kind "Widgets"; did you mean "Widget"`),
+		Entry("a field of a sample", "explore: {samples: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {sise: 1}}]}",
+			`Widget "a": unknown field "spec.sise"`),
+		Entry("a field of a built-in kind", "steps: [{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, date: {}}}]", `ConfigMap "a": unknown field "date"`),
 	)
+
+	It("may use a field that only an earlier or a later CRD has", func() {
+		renamed := strings.ReplaceAll(fixture.CRD, `"note"`, `"remark"`)
+		passes(check(correct, noFaults+"steps:"+fixture.Apply("a", "1, note: old")+"\n  - install: "+renamed+fixture.Apply("b", "1, remark: new"), 1))
+	})
 })
 
 var _ = Describe("a body in Go", func() {

@@ -51,6 +51,20 @@ func (s *Server) Restore(ctx context.Context, obj *unstructured.Unstructured) er
 	return s.load(ctx, obj, true)
 }
 
+// UnknownFields says which fields of an object the server would drop. The kind must
+// be served and the object readable, or it returns false.
+func (s *Server) UnknownFields(obj *unstructured.Unstructured) (problems []string, judged bool) {
+	t := s.served().Kind(obj.GroupVersionKind())
+	if t == nil {
+		return nil, false
+	}
+	_, unknown, err := t.Rules.FromMap(runtime.DeepCopyJSON(obj.Object))
+	for _, problem := range unknown {
+		problems = append(problems, problem.Error())
+	}
+	return problems, err == nil
+}
+
 func (s *Server) load(ctx context.Context, source *unstructured.Unstructured, restore bool) error {
 	gvk := source.GroupVersionKind()
 	t := s.served().Kind(gvk)

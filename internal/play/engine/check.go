@@ -1,19 +1,24 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/pod"
+	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/output/nearest"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
-// Check finds, without running anything, the operators and kinds that a scenario
+// Check finds, without running anything, the operators, kinds and fields that a scenario
 // names and that do not exist. With schemas, it also holds the objects of its
 // steps against their CRDs. With a nil subject, operators are taken on trust.
 func Check(subject *Subject, scenario *scenarios.Scenario, schemas bool) error {
@@ -35,9 +40,15 @@ func Check(subject *Subject, scenario *scenarios.Scenario, schemas bool) error {
 	for _, o := range selected {
 		c.deployment(o.program)
 	}
+	c.fields = fieldsOf(scenario)
+	c.fields.holdAgainst(c.server)
 	// A kind may be defined by a later step, or by an actor that runs alongside.
 	eachStep(scenario.Steps, c.define)
 	eachStep(scenario.Steps, c.step)
+	c.problems = append(c.problems, c.fields.problems()...)
+	for _, rule := range scenario.Rules {
+		c.report(rule.Pos, c.ruleKind(rule))
+	}
 	if explore := scenario.Explore; explore != nil {
 		c.step(scenarios.Step{Verb: scenarios.Apply, Objects: explore.Samples})
 		for _, version := range explore.Upgrades {
@@ -63,6 +74,7 @@ type checker struct {
 	schemas  bool
 	server   *apiserver.Server
 	known    map[string]bool
+	fields   fieldCheck
 	problems []error
 }
 
@@ -84,6 +96,7 @@ func (c *checker) define(step scenarios.Step) {
 	for _, o := range step.Objects {
 		if writes(step) && o.GetKind() == "CustomResourceDefinition" {
 			c.report(o.Pos, c.server.Install(context.Background(), o.Unstructured))
+			c.fields.holdAgainst(c.server)
 		}
 	}
 }
@@ -114,6 +127,35 @@ func (c *checker) step(step scenarios.Step) {
 func (c *checker) deployment(p Program) {
 	_, err := pod.New(c.server, p.Program, p.Name)
 	c.report(p.Pos, err)
+}
+
+// ruleKind refuses a kind that no object can have, for which a rule would always hold.
+func (c *checker) ruleKind(rule scenarios.Rule) error {
+	var kinds []string
+	for _, resource := range c.server.Resources() {
+		kinds = append(kinds, resource.Kind)
+	}
+	if rule.Kind == "" || slices.Contains(kinds, rule.Kind) || c.operatorsKnow(rule.Kind) {
+		return nil
+	}
+	return fmt.Errorf("rule %q: the cluster has no kind %q%s", rule.Name, rule.Kind,
+		cmp.Or(nearest.Hint(rule.Kind, kinds), "; is its CRD listed under install?"))
+}
+
+// operatorsKnow reports whether a kind is in an operator's scheme, so that the operator
+// may install its CRD.
+func (c *checker) operatorsKnow(kind string) bool {
+	return c.subject != nil && slices.ContainsFunc(c.subject.Operators, func(o process.Spec) bool {
+		if o.Scheme == nil {
+			return false
+		}
+		for gvk := range o.Scheme.AllKnownTypes() {
+			if gvk.Kind == kind && o.Scheme.Recognizes(gvk.GroupVersion().WithKind(kind+"List")) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func (c *checker) operator(step scenarios.Step) {
