@@ -3,6 +3,7 @@ package sim_test
 import (
 	"context"
 	"net/http"
+	"runtime/pprof"
 	"strings"
 	"time"
 
@@ -98,6 +99,32 @@ var _ = Describe("faults", func() {
 			Entry(nil, "reset", 0, false), Entry(nil, "500-after", 500, true), Entry(nil, "timeout-after", 504, true), Entry(nil, "reset-after", 0, true),
 		)
 	}
+
+	DescribeTable("strike a remote call that is made", func(around func(ctx context.Context, call func())) {
+		put := func(ctx context.Context, c client.Client, w *fixture.Widget) (result ctrl.Result, err error) {
+			around(ctx, func() { result, err = thing(http.MethodPut)(ctx, c, w) })
+			return result, err
+		}
+		_, step := scripted(widgets(put, thing(http.MethodDelete)), cloud, "{fault: remote-error, at: {action: 'PUT *'}}", oneWidget)
+		Expect(step.Actor).To(Equal("widgets/widget"))
+		repeats(widgets(put, thing(http.MethodDelete)), cloud+threeWidgets, 20)
+	},
+		Entry("under pprof.Do", func(ctx context.Context, call func()) {
+			pprof.Do(ctx, pprof.Labels("phase", "sync"), func(context.Context) { call() })
+		}),
+		Entry("after pprof.Do", func(ctx context.Context, call func()) {
+			pprof.Do(ctx, pprof.Labels("phase", "sync"), func(context.Context) {})
+			call()
+		}),
+		Entry("by a timer's function", func(_ context.Context, call func()) {
+			done := make(chan struct{})
+			time.AfterFunc(time.Microsecond, func() {
+				defer close(done)
+				call()
+			})
+			<-done
+		}),
+	)
 
 	It("lets client-go wait out the Retry-After of a 429", func() {
 		t, step := scripted(guarded(), cloud, "{fault: api-error, as: '429', at: {action: 'update Widget*'}}", oneWidget)

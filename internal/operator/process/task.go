@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/play/bubble"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -50,6 +51,25 @@ var tasks sync.Map
 func (t *Task) Enter() {
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("actor", t.Actor)))
 	tasks.Store(profileLabels(), t)
+	if t.Step != nil || t == t.Process.root {
+		latest.Store(t)
+	}
+}
+
+// EnterNone marks the calling goroutine, and those that it starts, as no operator's.
+func EnterNone() {
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("actor", "reconsim")))
+	tasks.Store(profileLabels(), (*Task)(nil))
+}
+
+// latest is the task that last had its turn.
+var latest atomic.Pointer[Task]
+
+// Proceed says that the calling goroutine has been given its turn.
+func Proceed() {
+	if t := Current(); t != nil && !t.Informer {
+		latest.Store(t)
+	}
 }
 
 // End leaves the task's goroutines to the process.
@@ -65,17 +85,25 @@ func (t *Task) Panicked(value string, stack *callsite.Stack) {
 }
 
 // ForgetTasks is called after a run.
-func ForgetTasks() { tasks.Clear() }
+func ForgetTasks() {
+	tasks.Clear()
+	latest.Store(nil)
+}
 
 // Current returns the calling goroutine's task, or nil. A goroutine that outlives
 // its task belongs to the process.
+//
+// A goroutine loses its labels in pprof.Do, and one that a timer starts has none. Only
+// one move is released at a time, so such a goroutine joins the task that moved last.
 func Current() *Task {
 	found, ok := tasks.Load(profileLabels())
-	if !ok {
-		return nil
+	t, _ := found.(*Task)
+	if !ok && bubble.Inside() {
+		if t = latest.Load(); t != nil {
+			t.Enter()
+		}
 	}
-	t := found.(*Task)
-	if t.ended.Load() {
+	if t != nil && t.ended.Load() {
 		return t.Process.root
 	}
 	return t

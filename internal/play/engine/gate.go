@@ -78,6 +78,9 @@ func (r *run) life(p *process.Process) context.Context {
 func (r *run) pass(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
 	for {
 		step, strike, err := r.await(ctx, g)
+		if err == nil {
+			process.Proceed()
+		}
 		switch {
 		case err != nil:
 			return nil, strike, err

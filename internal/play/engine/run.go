@@ -104,6 +104,7 @@ func (r *run) occupy() (leave func()) {
 }
 
 func (r *run) play(b *bubble.Bubble) error {
+	process.EnterNone()
 	if r.bubble = b; r.plan.Variant {
 		time.Sleep(timeShift)
 	}
