@@ -32,6 +32,7 @@ import (
 	"github.com/reconsim/reconsim/internal/checks/fixture"
 	"github.com/reconsim/reconsim/properties"
 	"github.com/reconsim/reconsim/sim"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 func writeNote(note func(*fixture.Widget) string, then ctrl.Result) work {
@@ -387,6 +388,33 @@ var _ = Describe("a user's own property", func() {
 		_, err := widgets(nil, nil).Check(parse("rules: [{name: mine, always: 'objects +'}]\n"+oneWidget), sim.Options{})
 		Expect(err).To(MatchError(ContainSubstring(`scenario.yaml:6: rule "mine"`)))
 	})
+
+	DescribeTable("is not excused by a patient run that takes another course", func(needsPatience bool) {
+		poll := func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) {
+			return ctrl.Result{RequeueAfter: 5 * time.Minute}, nil
+		}
+		h, broke := widgets(poll, thing(http.MethodDelete)), false
+		h.Properties = []properties.Property{{Name: "custom/unlucky", Check: func(r *properties.Run) (violations []trace.Violation) {
+			t := r.Trace
+			if hasty := t.Steps[t.Outcome].At < 30*time.Minute; hasty && needsPatience {
+				violations = append(violations, trace.Violation{Message: "not yet", Step: t.Outcome})
+			}
+			for _, s := range stepsWhere(t, func(s *trace.Step) bool { return s.Fault != "" }) {
+				violations, broke = append(violations, trace.Violation{Message: "struck", Step: s.Index}), true
+			}
+			return violations
+		}}}
+		failures := 0
+		for seed := range int64(40) {
+			broke = false
+			r := checkWith(h, cloud+"faults: [remote-error]\n"+oneWidget, sim.Options{Seed: seed + 1, Runs: 1, NoShrink: true})
+			Expect(r.Violations).NotTo(ContainElement(HaveField("Message", "not yet")))
+			if Expect(r.Verdict == sim.Fail).To(Equal(broke), r.String); broke {
+				failures++
+			}
+		}
+		Expect(failures).To(BeNumerically(">", 0))
+	}, Entry("alone", false), Entry("beside a violation that patience does excuse", true))
 
 	It("sees a change that does not count as state", func() {
 		h := widgets(nil, nil)

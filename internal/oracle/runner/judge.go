@@ -14,20 +14,31 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// judge returns a run's violations, and how patient it must have been for them to count.
-func (r *Runner) judge(played *engine.Played, scenario *scenarios.Scenario, known *baselines) ([]trace.Violation, engine.Patience) {
-	compared := known.comparison(scenario.Steps, false)
-	violations := r.violations(played, scenario, known, compared)
-	if !anyCompares(violations) {
-		return violations, patienceFor(violations)
-	}
-	// A hasty reference may have stopped between two polls.
-	if patient := known.comparison(scenario.Steps, true); patient != compared {
-		if violations = r.violations(played, scenario, known, patient); anyCompares(violations) && patient.late {
-			return violations, engine.Throughout
+// judge returns the violations that an attempt was patient enough for, and the patience
+// that each of the others needs.
+func (r *Runner) judge(a attempt, scenario *scenarios.Scenario, known *baselines) (sure []trace.Violation, needed []engine.Patience, doubt string) {
+	compared, late := known.comparison(scenario.Steps, false), false
+	violations := r.violations(a.Played, scenario, known, compared)
+	if anyCompares(violations) {
+		// A hasty reference may have stopped between two polls.
+		if patient := known.comparison(scenario.Steps, true); patient != compared {
+			violations = r.violations(a.Played, scenario, known, patient)
+			late = patient.late
 		}
 	}
-	return violations, patienceFor(violations)
+	violations, doubt = despiteLacks(a.Played, violations)
+	for _, v := range violations {
+		need := patienceOf(v, a.Trace)
+		if late && traitsOf(v.Property).compares {
+			need = engine.Throughout
+		}
+		if need > a.patience {
+			needed = append(needed, need)
+		} else {
+			sure = append(sure, v)
+		}
+	}
+	return sure, needed, doubt
 }
 
 // violations has the root cause first and the waived ones last.

@@ -109,42 +109,28 @@ func (r *Runner) Run(job Job) Outcome {
 	if known.slow {
 		job.Patience = engine.Throughout
 	}
-	for {
-		played, err := engine.Play(&r.subject.Subject, scenario, job.Plan)
-		if err != nil {
-			return failed(err)
-		}
-		violations, needed := r.judge(played, scenario, known)
-		violations, doubt := despiteLacks(played, violations)
-		if len(played.Lacks) > 0 {
-			needed = patienceFor(violations)
-		}
-		if known.err != nil {
-			return failed(known.err)
-		}
-		// A run that looked quiet may have been between two polls.
-		if needed > job.Patience {
-			job.Patience = needed
-			continue
-		}
-		outcome := Outcome{
-			Steps: played.Trace.Last(), Digest: record.Digest(played.Trace), Violations: violations,
-			NoVerdict: cmp.Or(doubt, played.NoVerdict), Leaked: played.Leaked, Unapplied: played.Unapplied, Lacks: played.Lacks,
-		}
-		if job.States {
-			outcome.States = played.States
-		}
-		if job.Full || (outcome.Failed() && !job.Brief) {
-			played.ResolveSites()
-			violations, _ = r.judge(played, scenario, known) // Again, to name source lines.
-			outcome.Violations, _ = despiteLacks(played, violations)
-			outcome.Departures = played.Departures()
-			outcome.Trace, outcome.Violations = redact.Trace(played.Trace, outcome.Violations)
-		} else if len(violations) > 0 {
-			outcome.Violations = redact.Violations(played.Trace, violations)
-		}
-		return outcome
+	played, err := r.play(scenario, job.Plan, known)
+	if err != nil {
+		return failed(err)
 	}
+	violations := played.violations
+	outcome := Outcome{
+		Steps: played.Trace.Last(), Digest: record.Digest(played.Trace),
+		NoVerdict: cmp.Or(played.doubt, played.NoVerdict), Leaked: played.Leaked, Unapplied: played.Unapplied, Lacks: played.Lacks,
+	}
+	if job.States {
+		outcome.States = played.States
+	}
+	if job.Full || (played.fails() && !job.Brief) {
+		played.ResolveSites()
+		violations, _, _ = r.judge(played, scenario, known) // Again, to name source lines.
+		outcome.Departures = played.Departures()
+		outcome.Trace, violations = redact.Trace(played.Trace, violations)
+	} else if len(violations) > 0 {
+		violations = redact.Violations(played.Trace, violations)
+	}
+	outcome.Violations = violations
+	return outcome
 }
 
 func (r *Runner) try(job Job) Outcome {

@@ -64,6 +64,16 @@ func anyCompares(violations []trace.Violation) bool {
 	return slices.ContainsFunc(violations, func(v trace.Violation) bool { return traitsOf(v.Property).compares })
 }
 
+// patienceOf says how patient a run must be before one of its violations counts. A
+// user's property that breaks in teardown needs no longer wait before it.
+func patienceOf(v trace.Violation, t *trace.Trace) engine.Patience {
+	needed := traitsOf(v.Property).patience
+	if _, builtin := builtinTraits[v.Property]; !builtin && v.Step > t.Outcome && t.Steps[min(v.Step, t.Last())].Phase == trace.Teardown {
+		return min(needed, engine.AtTheEnd)
+	}
+	return needed
+}
+
 // patienceFor says how patient a run must be before these violations count.
 func patienceFor(violations []trace.Violation) engine.Patience {
 	needed := engine.Hasty

@@ -1,0 +1,56 @@
+package runner
+
+import (
+	"slices"
+
+	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// attempt is one playing of a job, with the violations that it was patient enough for.
+type attempt struct {
+	*engine.Played
+	patience   engine.Patience
+	violations []trace.Violation
+	// doubt says why it can neither pass nor fail, or is empty.
+	doubt string
+}
+
+// play plays a plan, and then again with as much patience as each violation needs, since
+// a run that looked quiet may have been between two polls. Waiting longer can change all
+// that follows, so a later attempt that passes does not acquit an earlier one.
+func (r *Runner) play(scenario *scenarios.Scenario, plan engine.Plan, known *baselines) (attempt, error) {
+	var worst attempt
+	var played []engine.Patience
+	for wanted := []engine.Patience{plan.Patience}; len(wanted) > 0; {
+		plan.Patience = slices.Max(wanted)
+		run, err := engine.Play(&r.subject.Subject, scenario, plan)
+		if err != nil {
+			return attempt{}, err
+		}
+		a := attempt{Played: run, patience: plan.Patience}
+		var needed []engine.Patience
+		if a.violations, needed, a.doubt = r.judge(a, scenario, known); known.err != nil {
+			return attempt{}, known.err
+		}
+		if a.fails() && len(needed) == 0 {
+			return a, nil
+		}
+		if worst.Played == nil || a.outweighs(worst) {
+			worst = a
+		}
+		played = append(played, plan.Patience)
+		wanted = slices.DeleteFunc(append(wanted, needed...), func(p engine.Patience) bool { return slices.Contains(played, p) })
+	}
+	return worst, nil
+}
+
+func (a attempt) fails() bool { return Outcome{Violations: a.violations}.Failed() }
+
+func (a attempt) outweighs(other attempt) bool {
+	if a.fails() != other.fails() {
+		return a.fails()
+	}
+	return a.patience > other.patience
+}
