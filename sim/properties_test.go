@@ -225,6 +225,25 @@ var _ = Describe("a violation", func() {
 			"terminates", "Widget shop/a is never deleted", fixture.Finalizer, "the key is lost", "Namespace shop waits for it")
 	})
 
+	It("is said to need no unusual order only if the plain order shows it", func() {
+		const claim = "It needs no fault and no unusual order"
+		breaks(checkWith(widgets(nil, keyIsLost), oneWidget, sim.Options{Runs: 1}), "terminates", claim)
+
+		var plainUID types.UID
+		passes(check(widgets(func(_ context.Context, _ client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			plainUID = cmp.Or(plainUID, w.UID) // The reference run is played first.
+			return ctrl.Result{}, nil
+		}, nil), oneWidget, 1))
+		picky := func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			if w.UID == plainUID {
+				return ctrl.Result{}, nil
+			}
+			return keyIsLost(ctx, c, w)
+		}
+		r := breaks(checkWith(widgets(nil, picky), oneWidget, sim.Options{Runs: 1}), "terminates", "seed 0 does not show it")
+		Expect(r.String()).NotTo(ContainSubstring(claim))
+	})
+
 	It("names both writers and the field of a fight", func() {
 		h := operator(func(_ context.Context, mgr ctrl.Manager) (err error) {
 			for _, name := range []string{"left", "right"} {

@@ -28,6 +28,8 @@ type Finding struct {
 	Outcome   runner.Outcome
 	// Replay plays that run again.
 	Replay *scenarios.Replay
+	// Plain is true if its steps have been seen to show it in the plain order, seed 0.
+	Plain bool
 	// Flaky is set if the seed does not give the same run every time.
 	Flaky *Flaky
 }
@@ -75,7 +77,23 @@ func Investigate(ctx context.Context, executor Executor, scenario *scenarios.Sce
 		}
 		f.shrink(ctx, executor, scenario, budget)
 	}
+	f.tryPlainOrder(ctx, executor)
 	return f
+}
+
+// tryPlainOrder sets Plain. A run with no departures still has what its seed picks,
+// such as the order of a cache's lists.
+func (f *Finding) tryPlainOrder(ctx context.Context, executor Executor) {
+	if !f.Replay.Shrunk || len(f.Replay.Departures) > 0 {
+		return
+	}
+	job := runner.Seeded(f.Replay.Scenario, runner.ReferenceSeed, f.Replay.Serial)
+	job.Steps, job.Brief = &f.Replay.Scenario.Steps, true
+	f.Plain = f.Replay.Seed == runner.ReferenceSeed || f.isIn(executor.Run(ctx, f.Replay.Scenario, job))
+}
+
+func (f *Finding) isIn(o runner.Outcome) bool {
+	return slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return Same(v, f.Violation) })
 }
 
 // Same reports whether two violations are sightings of one bug.
@@ -107,7 +125,7 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 		Try: func(c shrink.Case) shrink.Attempt {
 			o := executor.Run(ctx, scenario, jobFor(c))
 			return shrink.Attempt{
-				Fails:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return Same(v, f.Violation) }),
+				Fails:     f.isIn(o),
 				Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !f.showed(v) }),
 				Unapplied: o.Unapplied,
 			}

@@ -87,6 +87,7 @@ func (r *Replayed) describeFailure(ctx context.Context, executor Executor, job r
 		r.Finding = Investigate(ctx, executor, r.Scenario, job, r.Outcome, ShrinkBudget)
 	} else {
 		r.Finding = &Finding{Violation: broken[max(at, 0)], Outcome: r.Outcome, Replay: r.File}
+		r.Finding.tryPlainOrder(ctx, executor)
 	}
 }
 

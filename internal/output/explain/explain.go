@@ -82,9 +82,12 @@ func Finding(w io.Writer, f *search.Finding) {
 	for _, line := range v.Details {
 		fmt.Fprintf(w, "    - %s\n", Plain(line))
 	}
-	if f.Replay.Shrunk && len(f.Replay.Departures) == 0 {
+	switch {
+	case f.Plain:
 		fmt.Fprintln(w, "\n  It needs no fault and no unusual order.")
-	} else if f.Replay.Shrunk {
+	case f.Replay.Shrunk && len(f.Replay.Departures) == 0:
+		fmt.Fprintf(w, "\n  It needs no fault, but the names, delays or order of cached lists that seed %d picks: seed 0 does not show it.\n", f.Replay.Seed)
+	case f.Replay.Shrunk:
 		fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
 		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), storyLines/2)] {
 			fmt.Fprintf(w, "    - %s\n", Plain(d.String()))
