@@ -21,7 +21,7 @@ import (
 type Property struct {
 	Name string
 	// Check returns the ways in which a run breaks the property. It need not fill
-	// in their Property field.
+	// in their Property field, and sets Warning on those that are only warnings.
 	Check func(*Run) []trace.Violation
 }
 

@@ -30,7 +30,7 @@ const (
 var (
 	scenarioFields = []string{
 		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within", "workloads",
-		"steps", "explore", "script", "rules", "sameOutcome", "waive", "expect",
+		"steps", "explore", "script", "rules", "sameOutcome", "strict", "waive", "expect",
 	}
 	metadataFields = []string{"name", "description"}
 	operatorFields = []string{"name", "serviceAccount", "leaderElection"}
@@ -105,6 +105,7 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 	s.Script = each(c.get("script"), r.departure)
 	s.Rules = r.rules(c.get("rules"))
 	s.SameOutcome = r.boolean(c.get("sameOutcome"), "sameOutcome")
+	s.Strict = r.boolean(c.get("strict"), "strict")
 	s.Waive = each(c.get("waive"), func(n *yaml.Node) Waiver { return r.waiver(n, s.Rules) })
 	if n := c.get("expect"); n != nil {
 		expect := r.record(n, "expect", expectFields)

@@ -43,8 +43,10 @@ type Scenario struct {
 	Rules []Rule
 	// SameOutcome asks for the same-outcome property even where steps race.
 	SameOutcome bool
-	Waive       []Waiver
-	Expect      *Expectation
+	// Strict makes a warning fail the run.
+	Strict bool `json:",omitempty"`
+	Waive  []Waiver
+	Expect *Expectation
 }
 
 // Position is a place in an input file.

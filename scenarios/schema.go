@@ -139,6 +139,7 @@ func scenarioShape() shape {
 			"eventually": typed("string", "boolean").doc("CEL that must hold once things have settled."),
 		}, "name")).doc("Properties of your own, in CEL."),
 		"sameOutcome": booleanShape.doc("Judge same-outcome even where steps race."),
+		"strict":      booleanShape.doc("Let a warning fail the run."),
 		"waive": several(closed(shapes{
 			"property": property.doc("A built-in property, a rule's name, or custom/NAME."),
 			"kind":     textShape.doc("Waive only for objects of this kind."),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/actions"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/properties"
@@ -59,6 +60,8 @@ type Result struct {
 	// the root cause first.
 	Seed       int64
 	Violations []trace.Violation
+	// Warnings has the first of each cause, from any of the runs.
+	Warnings []trace.Violation
 
 	subject *runner.Subject
 	found   *search.Result
@@ -93,7 +96,7 @@ func (h Harness) check(ctx context.Context, scenario *scenarios.Scenario, option
 	if scenario, err = complete(scenario, options.Given, subject); err != nil {
 		return nil, err
 	}
-	if options.Body != nil {
+	if scenario.Strict = scenario.Strict || s.strict; options.Body != nil {
 		subject.Body = bodyOf(options.Body, subject.Scheme())
 	}
 	if options.Seed != 0 {
@@ -122,7 +125,7 @@ func (h Harness) check(ctx context.Context, scenario *scenarios.Scenario, option
 	}
 	pool.Investigate(ctx, found, s.shrink)
 	if s.report != "" {
-		err = h.save(ctx, s.report, found)
+		err = artifact.SaveIf(s.report, found, func(f *search.Finding) bool { return h.failsFromItsFile(ctx, f) })
 	}
 	result := newResult(subject, found)
 	result.unplayed = unplayed(found, s.search)
@@ -149,8 +152,12 @@ func complete(scenario *scenarios.Scenario, given []client.Object, subject *runn
 
 func newResult(subject *runner.Subject, found *search.Result) *Result {
 	line := found.Line()
+	var warnings []trace.Violation
+	for _, w := range found.Warnings {
+		warnings = append(warnings, w.Violation)
+	}
 	return &Result{
-		Verdict: Verdict(line.Verdict), AsExpected: line.AsExpected, Runs: line.Runs, Steps: line.Steps, Digest: line.Digest,
+		Warnings: warnings, Verdict: Verdict(line.Verdict), AsExpected: line.AsExpected, Runs: line.Runs, Steps: line.Steps, Digest: line.Digest,
 		Seed: found.Seed, Violations: found.Outcome.Broken(), subject: subject, found: found, trace: found.Outcome.Trace,
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// Find returns a violation of one property, or nil if that held in every run. A search
+// Find returns a violation or a warning of one property, or nil if that held in every run. A search
 // stops at its first failure, so where another property broke first, Find plays the
 // seeds that were left. The error is a run that could not be judged.
 func (r *Result) Find(property string) (*trace.Violation, error) {
@@ -23,7 +23,7 @@ func (r *Result) Find(property string) (*trace.Violation, error) {
 	if r.Verdict == Inconclusive {
 		return nil, fmt.Errorf("seed %d has no verdict: %s", r.Seed, r.found.Outcome.NoVerdict)
 	}
-	if v := find(r.Violations); v != nil || r.Verdict == Pass {
+	if v := find(slices.Concat(r.Violations, r.Warnings)); v != nil || r.Verdict == Pass {
 		return v, nil
 	}
 	if why := r.found.Outcome.NoVerdict; why != "" {
@@ -37,7 +37,7 @@ func (r *Result) Find(property string) (*trace.Violation, error) {
 	scenario := r.found.Scenario
 	for _, seed := range r.unplayed {
 		outcome := pool.Executors[0].Run(context.Background(), scenario, runner.Seeded(scenario, seed, r.found.Serial != ""))
-		if v := find(outcome.Broken()); v != nil {
+		if v := find(outcome.Unwaived()); v != nil {
 			v.Message = fmt.Sprintf("in seed %d, %s", seed, v.Message)
 			return v, nil
 		}

@@ -22,6 +22,7 @@
 //	RECONSIM_IN_PROCESS  1 runs everything in the test's process, for a debugger
 //	RECONSIM_SERIAL      1 runs one reconcile at a time
 //	RECONSIM_EXEC        1 starts an Operator.Main by exec each time, where Linux would fork
+//	RECONSIM_STRICT      1 lets a warning fail the test
 //	RECONSIM_REPLAY      a replay file to play in place of any seed
 //	RECONSIM_BREAK       a step of that file, at which engine.Breakpoint is called for a debugger
 package sim

@@ -14,7 +14,6 @@ import (
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
-	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // Replay plays a saved failure, as [scenarios.LoadReplay] reads it, in this
@@ -34,17 +33,9 @@ func (h Harness) Replay(file *scenarios.Replay) (*Result, error) {
 	return newResult(subject, pool.Replay(context.Background(), file).Result), nil
 }
 
-// save writes a finding's timeline, and its replay file if that is any use. A file
-// holds no test body and nothing that Go code added to the scenario, and one that
-// needs them would pass with the bug still in.
-func (h Harness) save(ctx context.Context, dir string, found *search.Result) (err error) {
-	if found.Finding == nil || h.failsFromItsFile(ctx, found.Finding) {
-		return artifact.Save(dir, found)
-	}
-	found.Report, err = artifact.WritePageAlone(dir, found.Finding)
-	return err
-}
-
+// failsFromItsFile reports whether a finding's replay file is any use. A file holds no
+// test body and nothing that Go code added to the scenario, and one that needs them
+// would pass with the bug still in.
 func (h Harness) failsFromItsFile(ctx context.Context, f *search.Finding) bool {
 	dir, err := os.MkdirTemp("", "reconsim-")
 	if err != nil {
@@ -65,8 +56,7 @@ func (h Harness) failsFromItsFile(ctx context.Context, f *search.Finding) bool {
 		return false
 	}
 	defer pool.Close()
-	broken := pool.Executors[0].Run(ctx, file.Scenario, search.JobFor(file)).Broken()
-	return slices.ContainsFunc(broken, func(v trace.Violation) bool { return search.Same(v, f.Violation) })
+	return search.Among(pool.Executors[0].Run(ctx, file.Scenario, search.JobFor(file)).Unwaived(), f.Violation)
 }
 
 // seekingReplay is the role of a test binary that is started only to hear whether

@@ -133,6 +133,7 @@ func loadRegressions(t *testing.T) []*scenarios.Replay {
 
 func (s *suite) run(t *testing.T, scenario *scenarios.Scenario) {
 	ctx := t.Context()
+	scenario.Strict = scenario.Strict || s.strict
 	if err := s.pool.Check(ctx, scenario, false); err != nil {
 		t.Fatal(err)
 	}
@@ -158,6 +159,7 @@ func (s *suite) playSaved(t *testing.T, scenario *scenarios.Scenario) (regressed
 		if file.Scenario.Name != scenario.Name || scenario.Expect != nil || !sameFile(file.Scenario.Path, scenario.Path) {
 			continue
 		}
+		file.Scenario.Strict = file.Scenario.Strict || s.strict
 		replayed := s.pool.Replay(t.Context(), file)
 		var text strings.Builder
 		explain.Replayed(&text, replayed)

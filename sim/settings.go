@@ -25,6 +25,7 @@ type settings struct {
 	shrink    time.Duration
 	workers   int
 	inProcess bool
+	strict    bool
 }
 
 func readSettings() (settings, error) {
@@ -45,6 +46,7 @@ func readSettings() (settings, error) {
 		fromEnvironment("RECONSIM_BREAK", &s.breakAt, positive),
 		fromEnvironment("RECONSIM_SHRINK", &s.shrink, time.ParseDuration),
 		fromEnvironment("RECONSIM_IN_PROCESS", &s.inProcess, strconv.ParseBool),
+		fromEnvironment("RECONSIM_STRICT", &s.strict, strconv.ParseBool),
 		fromEnvironment("RECONSIM_SERIAL", &s.search.Serial, strconv.ParseBool),
 	)
 	s.inProcess = s.inProcess || s.breakAt > 0

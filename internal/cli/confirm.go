@@ -29,6 +29,7 @@ func confirmCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	f.addFlags(cmd)
+	addStrictFlag(cmd, &f.strict)
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as one line of JSON")
 	return cmd
 }
@@ -47,6 +48,9 @@ func (f *confirmFlags) run(cmd *cobra.Command, args []string) error {
 		result.Explain(cmd.OutOrStdout())
 	} else if _, err := cmd.OutOrStdout().Write(result.JSON()); err != nil {
 		return err
+	}
+	if result.Violation.Warning && !file.Scenario.Strict {
+		return asExpected
 	}
 	return map[confirm.Verdict]status{confirm.Confirmed: unexpected, confirm.NotReproduced: asExpected, confirm.NotApplicable: noVerdict}[result.Verdict]
 }

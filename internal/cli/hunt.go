@@ -45,6 +45,7 @@ func huntCommand() *cobra.Command {
 // addSearchFlags adds those that hunt and check share.
 func (f *huntFlags) addSearchFlags(cmd *cobra.Command, shrink time.Duration, withoutReport string) {
 	f.huntOutput.addFlags(cmd)
+	addStrictFlag(cmd, &f.strict)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.options.For, "for", 0, "start no seed after this long (default 1m, unless --runs is given)")
 	flags.IntVar(&f.options.Runs, "runs", 0, "stop at this many seeds of each scenario, in all shards together")
@@ -99,6 +100,12 @@ func (f *huntFlags) run(cmd *cobra.Command, refs []string) error {
 }
 
 func (f *huntFlags) hunt(cmd *cobra.Command, tasks []hunt.Task, folder hunt.Folder) ([]*hunt.Result, error) {
+	for i, t := range tasks {
+		if f.strict && !t.Scenario.Strict {
+			strict := *t.Scenario // A worker would not notice a change to one that it has been sent.
+			strict.Strict, tasks[i].Scenario = true, &strict
+		}
+	}
 	// A path that cannot be written should show now, and not after hours. And if this
 	// process is killed, what it leaves must not read as a pass.
 	if err := errors.Join(f.writeJUnit(hunt.Unfinished(tasks, f.options)), folder.WriteIndex(nil)); err != nil {

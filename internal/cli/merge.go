@@ -14,6 +14,7 @@ import (
 
 func mergeCommand() *cobra.Command {
 	var output huntOutput
+	var strict bool
 	cmd := &cobra.Command{
 		Use:   "merge FILE...",
 		Short: "Join the results of a hunt's shards",
@@ -26,6 +27,11 @@ func mergeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, r := range results {
+				if strict {
+					r.Strict()
+				}
+			}
 			if err := output.write(cmd, results); err != nil {
 				return err
 			}
@@ -33,6 +39,7 @@ func mergeCommand() *cobra.Command {
 		},
 	}
 	output.addFlags(cmd)
+	addStrictFlag(cmd, &strict)
 	return cmd
 }
 

@@ -92,6 +92,7 @@ func replayCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.addFlags(cmd)
+	addStrictFlag(cmd, &f.strict)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one line of JSON")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out the list of steps")

@@ -37,6 +37,7 @@ func runCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	f.addFlags(cmd)
+	addStrictFlag(cmd, &f.strict)
 	flags := cmd.Flags()
 	flags.Int64Var(&f.seed, "seed", 1, "the first seed; 0 is the plain order")
 	flags.IntVar(&f.search.Runs, "runs", 0, "number of seeds (default: the scenario's)")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ import (
 type target struct {
 	pkg, test string
 	inProcess bool
+	strict    bool
 	workers   int
 	stderr    func() io.Writer
 
@@ -62,6 +64,13 @@ func (t *target) addWorkersFlag(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&t.workers, "workers", 0, "number of worker processes (default: one for each core)")
 }
 
+// addStrictFlag is for every command that judges. The variable is its default, since a
+// test may start the command; a value that is not plainly false counts as true.
+func addStrictFlag(cmd *cobra.Command, strict *bool) {
+	asked, err := strconv.ParseBool(cmp.Or(os.Getenv("RECONSIM_STRICT"), "0"))
+	cmd.Flags().BoolVar(strict, "strict", asked || err != nil, "let a warning fail the run")
+}
+
 // words returns the flags that another command needs to drive the same code.
 func (t *target) words() []string {
 	var words []string
@@ -70,6 +79,9 @@ func (t *target) words() []string {
 	}
 	if t.test != "" {
 		words = append(words, "--test", t.test)
+	}
+	if t.strict {
+		words = append(words, "--strict")
 	}
 	return words
 }
@@ -207,6 +219,7 @@ func (t *target) tasks(ctx context.Context, refs []string, schemas bool) ([]task
 		for _, h := range t.harnesses {
 			loaded, problems := scenarios.Load(h.patterns...)
 			for _, s := range loaded {
+				s.Strict = s.Strict || t.strict
 				tasks, problems = append(tasks, task{s, h.pool}), errors.Join(problems, h.pool.Check(ctx, s, schemas))
 			}
 			err = errors.Join(err, problems)
@@ -229,6 +242,7 @@ func (t *target) tasks(ctx context.Context, refs []string, schemas bool) ([]task
 // poolFor returns the pool of the harness whose test runs a scenario, or else of
 // the first one that can. The error is what is wrong with the scenario.
 func (t *target) poolFor(ctx context.Context, s *scenarios.Scenario, schemas bool) (*search.Pool, error) {
+	s.Strict = s.Strict || t.strict
 	candidates := slices.Clone(t.harnesses)
 	if len(candidates) > 1 {
 		if at := slices.IndexFunc(candidates, func(h harness) bool { return h.lists(s) }); at >= 0 {

@@ -49,6 +49,11 @@ func Investigate(ctx context.Context, executor Executor, scenario *scenarios.Sce
 	if !expected {
 		target = failure.Broken()[0]
 	}
+	return Follow(ctx, executor, scenario, job, failure, target, budget)
+}
+
+// Follow is Investigate for a given one of a run's violations and warnings.
+func Follow(ctx context.Context, executor Executor, scenario *scenarios.Scenario, job runner.Job, failure runner.Outcome, target trace.Violation, budget time.Duration) *Finding {
 	run := func(job runner.Job) runner.Outcome {
 		job.Detail, job.Full, job.Brief = true, true, false
 		return executor.Run(ctx, scenario, job)
@@ -89,11 +94,7 @@ func (f *Finding) tryPlainOrder(ctx context.Context, executor Executor) {
 	}
 	job := runner.Seeded(f.Replay.Scenario, runner.ReferenceSeed, f.Replay.Serial)
 	job.Steps, job.Brief = &f.Replay.Scenario.Steps, true
-	f.Plain = f.Replay.Seed == runner.ReferenceSeed || f.isIn(executor.Run(ctx, f.Replay.Scenario, job))
-}
-
-func (f *Finding) isIn(o runner.Outcome) bool {
-	return slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return Same(v, f.Violation) })
+	f.Plain = f.Replay.Seed == runner.ReferenceSeed || Among(executor.Run(ctx, f.Replay.Scenario, job).Unwaived(), f.Violation)
 }
 
 // Same reports whether two violations are sightings of one bug.
@@ -101,9 +102,10 @@ func Same(a, b trace.Violation) bool { return a.Property == b.Property && a.Caus
 
 // adopt makes a run the one that the finding shows, if it has the same violation.
 func (f *Finding) adopt(o runner.Outcome) bool {
-	at := slices.IndexFunc(o.Broken(), func(v trace.Violation) bool { return Same(v, f.Violation) })
+	shown := o.Unwaived()
+	at := slices.IndexFunc(shown, func(v trace.Violation) bool { return Same(v, f.Violation) })
 	if at >= 0 {
-		f.Violation, f.Outcome = o.Broken()[at], o
+		f.Violation, f.Outcome = shown[at], o
 	}
 	return at >= 0
 }
@@ -125,8 +127,8 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 		Try: func(c shrink.Case) shrink.Attempt {
 			o := executor.Run(ctx, scenario, jobFor(c))
 			return shrink.Attempt{
-				Fails:     f.isIn(o),
-				Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !f.showed(v) }),
+				Fails:     Among(o.Unwaived(), f.Violation),
+				Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !Among(f.Outcome.Broken(), v) }),
 				Unapplied: o.Unapplied,
 			}
 		},
@@ -139,10 +141,6 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 		file.Violation.Message = f.Violation.Message
 		*f.Replay = file
 	}
-}
-
-func (f *Finding) showed(v trace.Violation) bool {
-	return slices.ContainsFunc(f.Outcome.Broken(), func(seen trace.Violation) bool { return Same(seen, v) })
 }
 
 // divergence says where two runs of one seed first part.
@@ -171,9 +169,14 @@ func describe(s *trace.Step) string {
 	return text
 }
 
-// Investigate fills in the result's Finding, if it failed.
+// Investigate fills in the result's Finding, if it failed, and those of its warnings.
 func (p *Pool) Investigate(ctx context.Context, r *Result, budget time.Duration) {
 	if r.Verdict == Fail {
 		r.Finding = Investigate(ctx, p.Executors[0], r.Scenario, runner.Seeded(r.Scenario, r.Seed, r.Serial != ""), r.Outcome, budget)
+	}
+	// The warnings share one budget, or many of them would hold up a search that passed.
+	warnings := r.Tolerated()
+	for _, w := range warnings {
+		w.Finding = Follow(ctx, p.Executors[0], r.Scenario, w.job, w.outcome, w.Violation, budget/time.Duration(len(warnings)))
 	}
 }

@@ -40,7 +40,7 @@ func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
 	executor, scenario, job := p.Executors[0], file.Scenario, JobFor(file)
 	r := &Replayed{Result: &Result{Scenario: scenario, Verdict: Pass, Seed: file.Seed, Replay: file.Path}, File: file}
 	if err := p.Check(ctx, scenario, false); err != nil {
-		r.judge(file.Seed, runner.Outcome{NoVerdict: "its steps cannot be played: " + err.Error()})
+		r.judge(job, runner.Outcome{NoVerdict: "its steps cannot be played: " + err.Error()})
 		return r
 	}
 	outcome := executor.Run(ctx, scenario, job)
@@ -56,8 +56,8 @@ func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
 	if broken := outcome.Broken(); len(broken) > 0 && file.Violation.Violation != "assert" && onlyUnplayable(outcome) {
 		outcome.NoVerdict, outcome.Violations = "its steps cannot be played: "+broken[0].Message, nil
 	}
-	passed := r.judge(file.Seed, outcome)
-	for passed && (len(r.Stale) > 0 || !file.Shrunk) && r.Nearby < nearbySeeds {
+	passed := r.judge(job, outcome)
+	for passed && r.ownWarning() == nil && (len(r.Stale) > 0 || !file.Shrunk) && r.Nearby < nearbySeeds {
 		r.Nearby++
 		job.Plan = engine.Plan{Seed: file.Seed + int64(r.Nearby), Serial: job.Serial}
 		if job.Full = false; r.Nearby%2 == 1 {
@@ -65,12 +65,25 @@ func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
 		}
 		outcome = executor.Run(ctx, scenario, job)
 		r.Count(outcome)
-		passed = r.judge(job.Seed, outcome)
+		passed = r.judge(job, outcome)
 	}
 	if r.Verdict == Fail {
 		r.describeFailure(ctx, executor, job)
+	} else if w := r.ownWarning(); w != nil && r.Nearby == 0 {
+		r.Repeats, r.Finding = true, &Finding{Violation: w.Violation, Outcome: outcome, Replay: file}
+		r.Finding.tryPlainOrder(ctx, executor)
 	}
 	return r
+}
+
+// ownWarning returns a warning of the file's property, or nil.
+func (r *Replayed) ownWarning() *Warning {
+	for _, w := range r.Warnings {
+		if w.Property == r.File.Violation.Violation {
+			return w
+		}
+	}
+	return nil
 }
 
 // onlyUnplayable reports whether the first thing to go wrong was a step of the file.
@@ -94,6 +107,8 @@ func (r *Replayed) describeFailure(ctx context.Context, executor Executor, job r
 // Why says in a sentence why a replay passed.
 func (r *Replayed) Why() string {
 	switch property := r.File.Violation.Violation; {
+	case r.ownWarning() != nil:
+		return property + " breaks again, but that is a warning"
 	case len(r.Stale) > 0:
 		return fmt.Sprintf("the code no longer makes every move that the file names, and %s held in the rest of the run and in %d seeds near it", property, r.Nearby)
 	case r.Nearby > 0:

@@ -37,6 +37,8 @@ type Result struct {
 	// Leaked counts the runs that left goroutines behind.
 	Leaked int
 	Waived []Waived
+	// Warnings has each cause once, in the order in which they were first seen.
+	Warnings []*Warning
 	// Unscripted lists the scenario's scripted departures that applied in no run.
 	Unscripted []scenarios.Departure
 	// Finding is set once a failure has been investigated.
@@ -77,7 +79,7 @@ func (r *Result) Count(o runner.Outcome) {
 // Expected returns the violation among these that a scenario expects.
 func Expected(scenario *scenarios.Scenario, violations []trace.Violation) (trace.Violation, bool) {
 	for _, v := range violations {
-		if want := scenario.Expect; want != nil && v.Property == want.Violation && runner.Mentions(v, want.Message) {
+		if runner.Expects(scenario, v) {
 			return v, true
 		}
 	}
@@ -95,16 +97,17 @@ func (r *Result) AsExpected() bool {
 
 // Line is a result as --json prints it.
 type Line struct {
-	Scenario   string   `json:"scenario"`
-	Verdict    Verdict  `json:"verdict"`
-	AsExpected bool     `json:"asExpected"`
-	Runs       int      `json:"runs"`
-	Steps      int      `json:"steps"`
-	Digest     string   `json:"digest"`
-	Violations []Breach `json:"violations"`
-	Seed       *int64   `json:"seed,omitempty"`
-	Replay     string   `json:"replay,omitempty"`
-	Report     string   `json:"report,omitempty"`
+	Scenario   string     `json:"scenario"`
+	Verdict    Verdict    `json:"verdict"`
+	AsExpected bool       `json:"asExpected"`
+	Runs       int        `json:"runs"`
+	Steps      int        `json:"steps"`
+	Digest     string     `json:"digest"`
+	Violations []Breach   `json:"violations"`
+	Warnings   []*Warning `json:"warnings"`
+	Seed       *int64     `json:"seed,omitempty"`
+	Replay     string     `json:"replay,omitempty"`
+	Report     string     `json:"report,omitempty"`
 	// Reason says why there is no verdict.
 	Reason string   `json:"reason,omitempty"`
 	Serial string   `json:"serial,omitempty"`
@@ -122,7 +125,7 @@ func (r *Result) Line() Line {
 	line := Line{
 		Scenario: r.Scenario.Name, Verdict: r.Verdict, AsExpected: r.AsExpected(), Runs: r.Runs, Steps: r.Steps,
 		Digest: fmt.Sprintf("%016x", r.Digest), Violations: Breaches(r.Scenario, r.Outcome.Broken()),
-		Replay: r.Replay, Report: r.Report, Serial: r.Serial, Waived: r.Waived,
+		Replay: r.Replay, Report: r.Report, Serial: r.Serial, Waived: r.Waived, Warnings: append([]*Warning{}, r.Warnings...),
 	}
 	if r.Verdict != Pass {
 		line.Seed = &r.Seed

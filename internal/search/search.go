@@ -48,7 +48,7 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 				applied[i] = applied[i] || !slices.Contains(o.Unapplied, i)
 			}
 		}
-		return result.judge(seed, o)
+		return result.judge(runner.Seeded(scenario, seed, result.Serial != ""), o)
 	}
 	for result.Verdict == Pass && result.Runs < runs {
 		p.inOrder(ctx, scenario, first+int64(result.Runs), runs-result.Runs, result.Serial != "", take)
@@ -67,8 +67,8 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 }
 
 // judge takes a run's verdict for the result's, unless it passed.
-func (r *Result) judge(seed int64, o runner.Outcome) (passed bool) {
-	switch {
+func (r *Result) judge(job runner.Job, o runner.Outcome) (passed bool) {
+	switch r.warn(job, o); {
 	case o.Failed():
 		r.Verdict = Fail
 	case o.NoVerdict != "" || o.Invalid != nil:
@@ -76,7 +76,7 @@ func (r *Result) judge(seed int64, o runner.Outcome) (passed bool) {
 	default:
 		return true
 	}
-	r.Seed, r.Outcome = seed, o
+	r.Seed, r.Outcome = job.Seed, o
 	return false
 }
 

@@ -107,6 +107,9 @@ type Violation struct {
 	Step int `json:"step"`
 	// Evidence lists the steps that tell the story, in order.
 	Evidence []int `json:"evidence,omitempty"`
+	// Warning marks behaviour that is usually a bug but can be a choice, or that needs an
+	// unusual premise. It fails a run only if the scenario is strict, or expects it.
+	Warning bool `json:"warning,omitempty"`
 	// Waiver is the reason given by the waiver that accepts this violation.
 	Waiver string `json:"waiver,omitempty"`
 }

@@ -89,7 +89,8 @@ func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *prope
 	return properties.NewBaseline(played.Trace)
 }
 
-// wrong returns what a plain run broke before teardown.
+// wrong returns what a plain run broke before teardown. A warning counts only if an
+// operator was down.
 func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early []trace.Violation) {
 	t := played.Trace
 	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
@@ -98,7 +99,7 @@ func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early 
 			continue
 		}
 		for _, v := range property.Check(run) {
-			if v.Property = property.Name; t.Steps[v.Step].Phase != trace.Teardown {
+			if v.Property = property.Name; t.Steps[v.Step].Phase != trace.Teardown && (!v.Warning || depthOf(v) == outage) {
 				early = append(early, v)
 			}
 		}

@@ -52,6 +52,9 @@ type Outcome struct {
 	Digest uint64
 	// Violations has the root cause first, and the waived ones last.
 	Violations []trace.Violation `json:",omitempty"`
+	// Warnings are those that neither fail the run nor are waived. The others are
+	// among Violations.
+	Warnings []trace.Violation `json:",omitempty"`
 	// NoVerdict says why the run could not be judged.
 	NoVerdict string `json:",omitempty"`
 	// Locked is true if it stalled on a mutex, which a serial run may get past.
@@ -88,6 +91,9 @@ func (o Outcome) Broken() []trace.Violation {
 	}
 	return o.Violations[:at]
 }
+
+// Unwaived returns what fails the run, and then the warnings that do not.
+func (o Outcome) Unwaived() []trace.Violation { return slices.Concat(o.Broken(), o.Warnings) }
 
 // Waived returns the violations that a waiver accepts.
 func (o Outcome) Waived() []trace.Violation { return o.Violations[len(o.Broken()):] }

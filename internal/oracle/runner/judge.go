@@ -26,7 +26,7 @@ func (r *Runner) judge(a attempt, scenario *scenarios.Scenario, known *baselines
 			late = patient.late
 		}
 	}
-	violations, doubt = despiteLacks(a.Played, violations)
+	violations, doubt = despiteLacks(scenario, a.Played, violations)
 	for _, v := range violations {
 		need := patienceOf(v, a.Trace)
 		if late && traitsOf(v.Property).compares {
@@ -41,7 +41,7 @@ func (r *Runner) judge(a attempt, scenario *scenarios.Scenario, known *baselines
 	return sure, needed, doubt
 }
 
-// violations has the root cause first and the waived ones last.
+// violations has the root cause first, then the warnings, and the waived ones last.
 func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) []trace.Violation {
 	run := &properties.Run{
 		Trace:      played.Trace,
@@ -61,8 +61,9 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 			violations = append(violations, v)
 		}
 	}
+	excuseAftermath(played.Trace, violations)
 	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
-		return cmp.Or(cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
+		return cmp.Or(cmp.Compare(levelOf(a), levelOf(b)), cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
 	})
 	return violations
 }

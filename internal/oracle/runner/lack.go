@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // despiteLacks returns the violations that stand although a program asked for something
 // that the simulator does not have. An operator cannot be blamed for work that it could
 // not finish, nor be passed for it: doubt says so, unless a violation stands.
-func despiteLacks(played *engine.Played, violations []trace.Violation) (standing []trace.Violation, doubt string) {
+func despiteLacks(scenario *scenarios.Scenario, played *engine.Played, violations []trace.Violation) (standing []trace.Violation, doubt string) {
 	if len(played.Lacks) == 0 {
 		return violations, ""
 	}
@@ -19,7 +20,7 @@ func despiteLacks(played *engine.Played, violations []trace.Violation) (standing
 		return !traitsOf(v.Property).safety && !played.Trace.Steps[v.Step].Panic
 	})
 	hindered := len(standing) < len(violations) || played.NoVerdict != "" || slices.ContainsFunc(played.Lacks, func(l engine.Lack) bool { return l.AtWork })
-	if !hindered || (Outcome{Violations: standing}).Failed() {
+	if !hindered || fails(scenario, standing) {
 		return standing, ""
 	}
 	return standing, "the operator needs what the simulation lacks: " + ListLacks(played.Lacks)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reconsim/reconsim/internal/play/engine"
@@ -14,7 +15,31 @@ type attempt struct {
 	patience   engine.Patience
 	violations []trace.Violation
 	// doubt says why it can neither pass nor fail, or is empty.
-	doubt string
+	doubt  string
+	weight weight
+}
+
+// weight is the worst that an attempt shows.
+type weight int
+
+const (
+	clean weight = iota
+	warning
+	unjudged
+	failing
+)
+
+func (a attempt) weigh(scenario *scenarios.Scenario) weight {
+	switch {
+	case fails(scenario, a.violations):
+		return failing
+	case a.doubt != "" || a.NoVerdict != "":
+		return unjudged
+	case slices.ContainsFunc(a.violations, func(v trace.Violation) bool { return v.Waiver == "" }):
+		return warning
+	default:
+		return clean
+	}
 }
 
 // play plays a plan, and then again with as much patience as each violation needs, since
@@ -34,23 +59,14 @@ func (r *Runner) play(scenario *scenarios.Scenario, plan engine.Plan, known *bas
 		if a.violations, needed, a.doubt = r.judge(a, scenario, known); known.err != nil {
 			return attempt{}, known.err
 		}
-		if a.fails() && len(needed) == 0 {
+		if a.weight = a.weigh(scenario); a.weight == failing && len(needed) == 0 {
 			return a, nil
 		}
-		if worst.Played == nil || a.outweighs(worst) {
+		if worst.Played == nil || cmp.Or(int(a.weight-worst.weight), int(a.patience-worst.patience)) > 0 {
 			worst = a
 		}
 		played = append(played, plan.Patience)
 		wanted = slices.DeleteFunc(append(wanted, needed...), func(p engine.Patience) bool { return slices.Contains(played, p) })
 	}
 	return worst, nil
-}
-
-func (a attempt) fails() bool { return Outcome{Violations: a.violations}.Failed() }
-
-func (a attempt) outweighs(other attempt) bool {
-	if a.fails() != other.fails() {
-		return a.fails()
-	}
-	return a.patience > other.patience
 }

@@ -121,7 +121,7 @@ func (r *Runner) Run(job Job) Outcome {
 	if job.States {
 		outcome.States = played.States
 	}
-	if job.Full || (played.fails() && !job.Brief) {
+	if job.Full || (played.weight == failing && !job.Brief) {
 		played.ResolveSites()
 		violations, _, _ = r.judge(played, scenario, known) // Again, to name source lines.
 		outcome.Departures = played.Departures()
@@ -129,7 +129,7 @@ func (r *Runner) Run(job Job) Outcome {
 	} else if len(violations) > 0 {
 		violations = redact.Violations(played.Trace, violations)
 	}
-	outcome.Violations = violations
+	outcome.Violations, outcome.Warnings = split(scenario, violations)
 	return outcome
 }
 

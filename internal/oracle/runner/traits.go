@@ -12,11 +12,10 @@ import (
 type depth int
 
 const (
-	outage  depth = iota // An operator that is down explains anything else.
-	cause                // Most violations.
-	result               // A wrong result follows from whatever else went wrong.
-	claim                // And an assertion fails because of the result.
-	excused              // A waived one comes last.
+	outage depth = iota // An operator that is down explains anything else.
+	cause               // Most violations.
+	result              // A wrong result follows from whatever else went wrong.
+	claim               // And an assertion fails because of the result.
 )
 
 // traits is what running needs to know of a property.
@@ -53,12 +52,7 @@ func traitsOf(property string) traits {
 	return traits{depth: cause, patience: engine.AfterTheSteps}
 }
 
-func depthOf(v trace.Violation) depth {
-	if v.Waiver != "" {
-		return excused
-	}
-	return traitsOf(v.Property).depth
-}
+func depthOf(v trace.Violation) depth { return traitsOf(v.Property).depth }
 
 func anyCompares(violations []trace.Violation) bool {
 	return slices.ContainsFunc(violations, func(v trace.Violation) bool { return traitsOf(v.Property).compares })

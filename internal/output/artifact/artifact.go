@@ -39,11 +39,6 @@ func WritePage(dir string, f *search.Finding) (path string, err error) {
 	return writePage(dir, f, cmp.Or(f.Replay.Path, filepath.Join(dir, Stem(f)+".yaml")))
 }
 
-// WritePageAlone is WritePage for a finding that has no replay file.
-func WritePageAlone(dir string, f *search.Finding) (path string, err error) {
-	return writePage(dir, f, "")
-}
-
 func writePage(dir string, f *search.Finding, replay string) (path string, err error) {
 	var page bytes.Buffer
 	if err := report.Page(&page, f, replay); err != nil {
@@ -59,14 +54,27 @@ func writePage(dir string, f *search.Finding, replay string) (path string, err e
 	return path, nil
 }
 
-// Save writes the files of a result's finding, if it has one, and notes their paths.
-func Save(dir string, r *search.Result) (err error) {
-	if r.Finding == nil {
-		return nil
+// Save writes the files of a result's findings, and notes their paths.
+func Save(dir string, r *search.Result) error {
+	return SaveIf(dir, r, func(*search.Finding) bool { return true })
+}
+
+// SaveIf is Save, but writes only the timeline of a finding that a file cannot replay.
+func SaveIf(dir string, r *search.Result, replayable func(*search.Finding) bool) (err error) {
+	save := func(f *search.Finding, replay, page *string) {
+		switch {
+		case f == nil || err != nil:
+		case !replayable(f):
+			*page, err = writePage(dir, f, "")
+		default:
+			if *replay, err = WriteReplay(dir, f); err == nil {
+				*page, err = WritePage(dir, f)
+			}
+		}
 	}
-	if r.Replay, err = WriteReplay(dir, r.Finding); err != nil {
-		return err
+	save(r.Finding, &r.Replay, &r.Report)
+	for _, w := range r.Warnings {
+		save(w.Finding, &w.Replay, &w.Report)
 	}
-	r.Report, err = WritePage(dir, r.Finding)
 	return err
 }

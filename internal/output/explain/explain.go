@@ -22,7 +22,7 @@ func Result(w io.Writer, r *search.Result, repeat string) {
 	case r.Verdict == search.Inconclusive:
 		fmt.Fprintf(w, "NO VERDICT  %s  %s\n\n  %s\n", name, seedOf(r), r.Outcome.NoVerdict)
 	case r.Verdict == search.Pass && r.AsExpected():
-		fmt.Fprintf(w, "PASS  %s  %s, %s\n", name, Count(r.Runs, "run"), Count(r.Steps, "step"))
+		fmt.Fprintf(w, "PASS  %s  %s, %s%s\n", name, Count(r.Runs, "run"), Count(r.Steps, "step"), AndWarnings(len(r.Warnings)))
 	case r.Verdict == search.Pass:
 		fmt.Fprintf(w, "FAIL  %s  expects a violation of %s, but %s passed\n", name, r.Scenario.Expect.Violation, Count(r.Runs, "run"))
 	case r.AsExpected():
@@ -39,17 +39,43 @@ func Result(w io.Writer, r *search.Result, repeat string) {
 	notes(w, r)
 	if r.Verdict != search.Pass {
 		fmt.Fprintf(w, "\n  Repeat:  %s\n", repeat)
-		files(w, r)
+		files(w, r.Replay, r.Report)
 		fmt.Fprintln(w)
+	}
+	warnings(w, r)
+}
+
+func files(w io.Writer, replay, report string) {
+	if replay != "" {
+		fmt.Fprintf(w, "  Saved:   %s\n", replay)
+	}
+	if report != "" {
+		fmt.Fprintf(w, "  Report:  %s\n", report)
 	}
 }
 
-func files(w io.Writer, r *search.Result) {
-	if r.Replay != "" {
-		fmt.Fprintf(w, "  Saved:   %s\n", r.Replay)
+// AndWarnings returns the end of a result's first line.
+func AndWarnings(count int) string {
+	if count == 0 {
+		return ""
 	}
-	if r.Report != "" {
-		fmt.Fprintf(w, "  Report:  %s\n", r.Report)
+	return ", " + Count(count, "warning")
+}
+
+// warnings writes those that the result's own finding does not tell of.
+func warnings(w io.Writer, r *search.Result) {
+	for _, warning := range r.Tolerated() {
+		if r.Finding != nil && search.Same(r.Finding.Violation, warning.Violation) {
+			continue
+		}
+		fmt.Fprintf(w, "\n  Warning in %s, first at seed %d:\n", Count(warning.Count, "run"), warning.Seed)
+		if warning.Finding == nil {
+			fmt.Fprintf(w, "  %s\n", headline(warning.Property+": "+warning.Message))
+			continue
+		}
+		Finding(w, warning.Finding)
+		fmt.Fprintln(w)
+		files(w, warning.Replay, warning.Report)
 	}
 }
 
@@ -78,7 +104,11 @@ func notes(w io.Writer, r *search.Result) {
 // Finding writes what broke and the story of how.
 func Finding(w io.Writer, f *search.Finding) {
 	v := f.Violation
-	fmt.Fprintf(w, "\n  %s\n", headline(v.Property+": "+v.Message))
+	name := v.Property
+	if v.Warning {
+		name += " (warning)"
+	}
+	fmt.Fprintf(w, "\n  %s\n", headline(name+": "+v.Message))
 	for _, line := range v.Details {
 		fmt.Fprintf(w, "    - %s\n", Plain(line))
 	}
@@ -157,6 +187,7 @@ func Replayed(w io.Writer, r *search.Replayed) {
 	if r.Report != "" {
 		fmt.Fprintf(w, "\n  Report:  %s\n", r.Report)
 	}
+	warnings(w, r.Result)
 }
 
 // Count returns "1 run" or "2 runs".

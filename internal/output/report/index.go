@@ -8,6 +8,7 @@ type Entry struct {
 	// gets no link.
 	Scenario, Property, Message, Page, Replay string
 	Seed                                      int64
+	Warning                                   bool
 	// The finding showed in Failures of Runs runs.
 	Failures, Runs int
 }

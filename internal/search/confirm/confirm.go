@@ -115,11 +115,7 @@ func unjudged(o runner.Outcome) error {
 
 // covers reports whether a has every violation of b.
 func covers(a, b runner.Outcome) bool {
-	return !slices.ContainsFunc(b.Broken(), func(v trace.Violation) bool { return !among(a.Broken(), v) })
-}
-
-func among(violations []trace.Violation, v trace.Violation) bool {
-	return slices.ContainsFunc(violations, func(other trace.Violation) bool { return search.Same(v, other) })
+	return !slices.ContainsFunc(b.Broken(), func(v trace.Violation) bool { return !search.Among(a.Broken(), v) })
 }
 
 // judge confirms the failure if the real run breaks the file's property, and for the
@@ -130,7 +126,7 @@ func (r *Result) judge() {
 	for _, v := range r.saved(r.Real) {
 		// same-outcome compares with a simulated run, so any gap between the two servers breaks it.
 		trusted := v.Property != "same-outcome" || v.Message == r.File.Violation.Message
-		if among(simulated, v) || (len(simulated) == 0 && trusted) {
+		if search.Among(simulated, v) || (len(simulated) == 0 && trusted) {
 			r.Verdict, r.Violation = Confirmed, v
 			return
 		}
@@ -139,7 +135,7 @@ func (r *Result) judge() {
 
 // saved returns a run's violations of the file's property.
 func (r *Result) saved(o runner.Outcome) []trace.Violation {
-	return slices.DeleteFunc(slices.Clone(o.Broken()), func(v trace.Violation) bool { return v.Property != r.File.Violation.Violation })
+	return slices.DeleteFunc(o.Unwaived(), func(v trace.Violation) bool { return v.Property != r.File.Violation.Violation })
 }
 
 // Unapplied returns the departures that took effect on the simulator only.

@@ -15,25 +15,29 @@ var (
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// Annotate writes a GitHub Actions error for each thing that is not as expected. It
-// points at the scenario, if that is a file in the workspace.
+// Annotate writes a GitHub Actions error for each thing that is not as expected, and
+// passes the warnings on. It points at the scenario, if that is a file in the workspace.
 func Annotate(w io.Writer, results []*Result, workspace string) {
 	for _, r := range results {
-		annotate := func(title, message string) {
-			fmt.Fprintf(w, "::error %stitle=%s::%s\n", r.place(workspace), escapeProperty.Replace(r.Scenario+": "+title), escapeMessage.Replace(message))
+		annotate := func(level, title, message string) {
+			fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, r.place(workspace), escapeProperty.Replace(r.Scenario+": "+title), escapeMessage.Replace(message))
+		}
+		list := func(level string, findings []*Finding) {
+			for _, f := range findings {
+				annotate(level, f.Property, fmt.Sprintf("%s\nSeen in %s.\nRepeat: %s", f.Message, strings.TrimPrefix(r.frequency(f), "only in "), f.Repeat))
+			}
 		}
 		switch r.Trouble() {
 		case None:
 		case NoVerdict:
-			annotate("no verdict", strings.Join(r.doubts(), "\n"))
+			annotate("error", "no verdict", strings.Join(r.doubts(), "\n"))
 		case Unexpected:
 			if unmet := r.unmet(); unmet != "" {
-				annotate("not found", unmet)
+				annotate("error", "not found", unmet)
 			}
-			for _, f := range r.Findings {
-				annotate(f.Property, fmt.Sprintf("%s\nSeen in %s.\nRepeat: %s", f.Message, strings.TrimPrefix(r.frequency(f), "only in "), f.Repeat))
-			}
+			list("error", r.Findings)
 		}
+		list("warning", r.tolerated())
 	}
 }
 

@@ -19,11 +19,11 @@ type lead struct {
 	finding *Finding
 	job     runner.Job
 	outcome runner.Outcome
+	target  trace.Violation
 }
 
 // subject returns the violation that a failed run is filed under: its root cause,
-// unless it shows the one that the scenario expects. search.Investigate follows the
-// same one, so each finding has a replay file of its own.
+// unless it shows the one that the scenario expects.
 func subject(scenario *scenarios.Scenario, o runner.Outcome) (v trace.Violation, expected bool) {
 	if v, expected = search.Expected(scenario, o.Broken()); !expected {
 		v = o.Broken()[0]
@@ -37,23 +37,33 @@ func (q *quarry) sight(job runner.Job, o runner.Outcome, count int) {
 	v, expected := subject(q.Scenario, o)
 	known := len(q.result.Findings)
 	f := q.result.addFinding(Finding{
-		Property: v.Property, Cause: v.Cause, Expected: expected, Count: count,
+		Property: v.Property, Cause: v.Cause, Expected: expected, Warning: v.Warning, Count: count,
 		Sighting: Sighting{
 			Seed: job.Seed, Message: v.Message, Violations: search.Breaches(q.Scenario, o.Broken()),
 			Repeat: q.options.Repeat(q.Scenario, job.Seed, job.Serial),
 		},
 	})
+	l := &lead{f, job, o, v}
 	if len(q.result.Findings) == known {
-		if at := slices.IndexFunc(q.leads, func(l *lead) bool { return l.finding == f }); at >= 0 && f.Seed == job.Seed {
-			q.leads[at].job, q.leads[at].outcome = job, o
-		}
+		q.updateLead(l)
 		return
 	}
 	if q.options.Store.Wants(expected) {
-		q.leads = append(q.leads, &lead{f, job, o})
-		q.save(f, search.Investigate(context.Background(), played(o), q.Scenario, job, o, 0))
+		q.addLead(l)
 	}
 	q.options.Found(q.Scenario.Name, *f)
+}
+
+func (q *quarry) addLead(l *lead) {
+	q.leads = append(q.leads, l)
+	q.save(l.finding, search.Follow(context.Background(), played(l.outcome), q.Scenario, l.job, l.outcome, l.target, 0))
+}
+
+// updateLead has a finding shrunk from this run, if its seed is the lowest.
+func (q *quarry) updateLead(l *lead) {
+	if at := slices.IndexFunc(q.leads, func(known *lead) bool { return known.finding == l.finding }); at >= 0 && l.finding.Seed == l.job.Seed {
+		q.leads[at] = l
+	}
 }
 
 // played is an executor that runs nothing, and gives the outcome that a job has had.
@@ -85,16 +95,13 @@ func (q *quarry) takeLead() *lead {
 }
 
 func (l *lead) investigate(ctx context.Context, executor search.Executor, scenario *scenarios.Scenario, budget time.Duration) *search.Finding {
-	// Investigate compares a further run with this one, which so far has no trace.
+	// Follow compares a further run with this one, which so far has no trace.
 	job, failure := l.job, l.outcome
 	job.Brief, job.States = false, false
-	if again := executor.Run(ctx, scenario, job); again.Failed() {
-		first, _ := subject(scenario, failure)
-		if second, _ := subject(scenario, again); search.Same(first, second) {
-			failure = again
-		}
+	if again := executor.Run(ctx, scenario, job); search.Among(again.Unwaived(), l.target) {
+		failure = again
 	}
-	return search.Investigate(ctx, executor, scenario, job, failure, budget)
+	return search.Follow(ctx, executor, scenario, job, failure, l.target, budget)
 }
 
 // solve replaces a finding's files by those of its shrunk run.

@@ -112,11 +112,13 @@ func parse(line []byte) (*Result, error) {
 // check finds the edits that would make a merge say something untrue.
 func (r *Result) check() error {
 	failed := r.Ungrouped
-	for _, f := range r.Findings {
+	for _, f := range slices.Concat(r.Findings, r.Warnings) {
 		if f == nil || f.Property == "" || f.Count < 0 {
 			return errors.New("each finding needs a property, and a count that is not negative")
 		}
-		failed += f.Count
+		if !f.Warning { // A run can have several warnings.
+			failed += f.Count
+		}
 	}
 	switch {
 	case r.Plan.Shards < 1 || r.Plan.Shards > maxShards:
@@ -195,6 +197,9 @@ func (r *Result) add(part *Result) {
 	}
 	for _, f := range part.Findings {
 		r.addFinding(*f)
+	}
+	for _, w := range part.Warnings {
+		r.addWarning(*w)
 	}
 	for _, reason := range part.Reasons {
 		r.addReason(reason)

@@ -127,6 +127,7 @@ func (q *quarry) record(job runner.Job, o runner.Outcome) {
 	}
 	r.Sketch.insert(o.States)
 	q.stale = true
+	q.warn(job, o, count)
 	switch {
 	case o.Failed():
 		q.unjudgedInARow = 0

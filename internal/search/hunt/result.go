@@ -25,6 +25,8 @@ type Result struct {
 	search.Line
 	// Findings has the commonest cause first.
 	Findings []*Finding `json:"findings"`
+	// Warnings has each cause of a warning. One that failed a run is among Findings too.
+	Warnings []*Finding `json:"warnings"`
 	// Ungrouped counts the failing runs whose cause had no room in Findings.
 	Ungrouped int `json:"ungrouped,omitempty"`
 	// Unjudged counts the runs that had no verdict, and Reasons says why.
@@ -83,6 +85,7 @@ type Finding struct {
 	Cause    string `json:"cause"`
 	// Expected is true for the violation that the scenario documents.
 	Expected bool `json:"expected"`
+	Warning  bool `json:"warning,omitempty"`
 	// Count is the seeds that failed so, and Rate their share of all that were run.
 	Count int     `json:"count"`
 	Rate  float64 `json:"rate"`
@@ -120,7 +123,7 @@ type Reason struct {
 // addFinding joins f to the finding with the same cause, and returns that. It
 // returns nil if the cause is new and there is no room for it.
 func (r *Result) addFinding(f Finding) *Finding {
-	at := slices.IndexFunc(r.Findings, func(known *Finding) bool { return known.Property == f.Property && known.Cause == f.Cause })
+	at := slices.IndexFunc(r.Findings, f.sameCause)
 	switch {
 	case at >= 0:
 		known := r.Findings[at]
@@ -137,6 +140,10 @@ func (r *Result) addFinding(f Finding) *Finding {
 		r.Findings = append(r.Findings, &f)
 		return &f
 	}
+}
+
+func (f *Finding) sameCause(other *Finding) bool {
+	return f.Property == other.Property && f.Cause == other.Cause
 }
 
 // found reports whether the violation that the scenario expects has been seen.
@@ -177,10 +184,17 @@ func (r *Result) conclude() {
 	}
 	slices.SortFunc(r.Waived, compareWaived)
 	slices.SortFunc(r.Reasons, func(a, b Reason) int { return cmp.Compare(a.Seed, b.Seed) })
-	slices.SortFunc(r.Findings, func(a, b *Finding) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Seed, b.Seed)) })
+	r.Warnings = append([]*Finding{}, r.Warnings...)
+	for _, list := range [][]*Finding{r.Findings, r.Warnings} {
+		slices.SortFunc(list, func(a, b *Finding) int {
+			return cmp.Or(b.Count-a.Count, cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Property, b.Property), cmp.Compare(a.Cause, b.Cause))
+		})
+		for _, f := range list {
+			f.Rate = float64(f.Count) / float64(max(r.Runs, 1))
+		}
+	}
 	var leading *Finding
 	for _, f := range r.Findings {
-		f.Rate = float64(f.Count) / float64(max(r.Runs, 1))
 		if leading == nil || f.leads(leading) {
 			leading = f
 		}
@@ -209,10 +223,13 @@ func (r *Result) ListRootCauses() {
 	}
 }
 
-// leads prefers what the scenario expects, and then what `run` would meet first.
+// leads prefers what the scenario expects, then a violation to a warning, and then what `run` would meet first.
 func (f *Finding) leads(other *Finding) bool {
 	if f.Expected != other.Expected {
 		return f.Expected
+	}
+	if f.Warning != other.Warning {
+		return other.Warning
 	}
 	return f.Seed < other.Seed
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/output/report"
@@ -48,12 +49,12 @@ func (d Folder) WriteIndex(results []*Result) error {
 	}
 	var entries []report.Entry
 	for _, r := range results {
-		for _, f := range r.Findings {
+		for _, f := range slices.Concat(r.Findings, r.tolerated()) {
 			_, page := filepath.Split(f.Report)
 			_, replay := filepath.Split(f.Replay)
 			entries = append(entries, report.Entry{
 				Scenario: r.Scenario, Property: f.Property, Message: f.Message, Page: page, Replay: replay,
-				Seed: f.Seed, Failures: f.Count, Runs: r.Runs,
+				Warning: f.Warning, Seed: f.Seed, Failures: f.Count, Runs: r.Runs,
 			})
 		}
 	}

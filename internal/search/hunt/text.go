@@ -47,7 +47,10 @@ func WriteText(w io.Writer, results []*Result) error {
 			}
 			fmt.Fprintf(&text, "\n  Finding %d%s: %s\n%s", i+1, label, r.frequency(f), f.explanation())
 		}
-		if len(r.Findings) > 0 {
+		for _, f := range r.tolerated() {
+			fmt.Fprintf(&text, "\n  Warning: %s\n%s", r.frequency(f), f.explanation())
+		}
+		if len(r.Findings)+len(r.Warnings) > 0 {
 			text.WriteString("\n")
 		}
 	}
@@ -73,6 +76,7 @@ func (r *Result) totals() string {
 	if len(r.Findings) > 0 {
 		text += ", " + explain.Count(len(r.Findings), "finding")
 	}
+	text += explain.AndWarnings(len(r.tolerated()))
 	switch {
 	case len(r.Seeds) > 1:
 		return text + fmt.Sprintf(", in %d shards", len(r.Seeds))

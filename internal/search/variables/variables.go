@@ -18,7 +18,7 @@ const prefix = "RECONSIM_"
 
 // known are the names that a user may set, without the prefix.
 var known = []string{
-	"SEED", "RUNS", "REPORT", "JSON", "SHRINK", "WORKERS", "IN_PROCESS", "SERIAL", "REPLAY", "BREAK", "EXEC",
+	"SEED", "RUNS", "REPORT", "JSON", "SHRINK", "WORKERS", "IN_PROCESS", "SERIAL", "STRICT", "REPLAY", "BREAK", "EXEC",
 }
 
 // foreign matches what Kubernetes sets for a Service that is called reconsim, and the
