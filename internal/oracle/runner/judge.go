@@ -54,6 +54,9 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 	}
 	var violations []trace.Violation
 	for _, property := range r.properties {
+		if traitsOf(property.Name).compares && engine.Hinder(played.Lacks) {
+			continue // It would cost more runs, and then not count.
+		}
 		for _, v := range property.Check(run) {
 			v.Property = property.Name
 			v.Waiver = Waiver(scenario, v)

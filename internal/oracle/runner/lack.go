@@ -19,7 +19,7 @@ func despiteLacks(scenario *scenarios.Scenario, played *engine.Played, violation
 	standing = slices.DeleteFunc(slices.Clone(violations), func(v trace.Violation) bool {
 		return !traitsOf(v.Property).safety && !played.Trace.Steps[v.Step].Panic
 	})
-	hindered := len(standing) < len(violations) || played.NoVerdict != "" || slices.ContainsFunc(played.Lacks, func(l engine.Lack) bool { return l.AtWork })
+	hindered := len(standing) < len(violations) || played.NoVerdict != "" || engine.Hinder(played.Lacks)
 	if !hindered || fails(scenario, standing) {
 		return standing, ""
 	}

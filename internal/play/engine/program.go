@@ -131,6 +131,17 @@ func (r *run) lack(task *process.Task, what string) {
 	r.programs.lacks[at].AtWork = r.programs.lacks[at].AtWork || task.Step != nil
 }
 
+// hindered reports whether a reconcile has asked for something in vain. Its retries and
+// polls would go on for ever, and no property will judge them, so they are not waited for.
+func (r *run) hindered() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return Hinder(r.programs.lacks)
+}
+
+// Hinder reports whether any of these kept a reconcile or a webhook from its work.
+func Hinder(lacks []Lack) bool { return slices.ContainsFunc(lacks, func(l Lack) bool { return l.AtWork }) }
+
 func (r *run) want(kind schema.GroupVersionKind, watched bool) {
 	if wanted := (Want{kind, watched}); !slices.Contains(r.programs.wanted, wanted) {
 		r.programs.wanted = append(r.programs.wanted, wanted)

@@ -188,6 +188,10 @@ func (w *waiter) look(now time.Time) time.Time {
 	if now.Before(calm) {
 		return calm
 	}
+	if r.hindered() && (!w.final || !w.patient) {
+		w.end = trace.Quiet
+		return time.Time{}
+	}
 	keys := r.keys()
 	soon := now.Add(max(time.Second, now.Sub(w.disturbed)/4))
 	var served time.Time
