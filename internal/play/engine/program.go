@@ -3,6 +3,9 @@ package engine
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/http"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -114,13 +117,25 @@ func (r *run) programConfig(replica *replica) program.Config {
 	}
 }
 
+// dial refuses a connection that does not carry HTTP, in a step of its own.
+func (r *run) dial(task *process.Task, req *http.Request) error {
+	address, _ := url.QueryUnescape(req.URL.Opaque) // The program has escaped it.
+	what, g := "the host "+address, gateFor(task, trace.Remote)
+	if host, _, _ := net.SplitHostPort(address); network.IsAPIHost(host) {
+		what, address = "exec, attach or port-forward on a Pod", "a Pod" // Only these dial the API server themselves.
+	}
+	g.step.Action, g.step.Call = "connect to "+address, &trace.Call{Verb: req.Method, URL: address}
+	_, err := r.exchange(req, g, func(*trace.Step) (reply, error) { //nolint:bodyclose // There is never a response.
+		r.lack(task, what)
+		return reply{}, network.ErrRefused
+	})
+	return err
+}
+
 // lack notes what a task asked for in vain, if the task is a program's.
 func (r *run) lack(task *process.Task, what string) {
 	if task == nil || !task.Process.IsProgram() {
 		return
-	}
-	if strings.HasPrefix(what, "the host "+network.APIHost) {
-		what = "exec, attach or port-forward on a Pod" // Only these dial the API server themselves.
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -140,7 +155,9 @@ func (r *run) hindered() bool {
 }
 
 // Hinder reports whether any of these kept a reconcile or a webhook from its work.
-func Hinder(lacks []Lack) bool { return slices.ContainsFunc(lacks, func(l Lack) bool { return l.AtWork }) }
+func Hinder(lacks []Lack) bool {
+	return slices.ContainsFunc(lacks, func(l Lack) bool { return l.AtWork })
+}
 
 func (r *run) want(kind schema.GroupVersionKind, watched bool) {
 	if wanted := (Want{kind, watched}); !slices.Contains(r.programs.wanted, wanted) {

@@ -77,6 +77,9 @@ func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // route carries a request to the API server or to a remote. The task may be nil.
 func (r *run) route(task *process.Task, req *http.Request) (*http.Response, error) {
+	if req.Method == http.MethodConnect && req.URL.Scheme == "tcp" {
+		return nil, r.dial(task, req)
+	}
 	if network.IsAPIHost(req.URL.Hostname()) {
 		return r.request(req, task)
 	}

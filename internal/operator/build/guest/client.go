@@ -53,18 +53,7 @@ func RoundTrip(req *http.Request) (resp *http.Response, taken bool, err error) {
 	case reports == nil:
 		return nil, true, refuse("tcp", req.URL.Host) // Packages are initialised before any run.
 	}
-	if lastCall++; calls == nil {
-		calls = map[uint32]*call{}
-	}
-	c := &call{id: lastCall, news: make(chan struct{}, 1)}
-	calls[c.id] = c
-	c.unhook = context.AfterFunc(ctx, func() { c.abandon(context.Cause(ctx)) })
-	tell(wire.Event{Kind: wire.Sent, Stack: stack(), Request: &wire.Request{
-		ID: c.id, Method: req.Method, URL: req.URL.String(), Header: wire.HeaderOf(req.Header), Body: body,
-	}})
-	for c.code == 0 && c.err == nil {
-		<-c.news
-	}
+	c := ask(ctx, wire.Request{Method: req.Method, URL: req.URL.String(), Header: wire.HeaderOf(req.Header), Body: body})
 	if c.code == 0 {
 		return nil, true, c.err
 	}
@@ -76,6 +65,21 @@ func RoundTrip(req *http.Request) (resp *http.Response, taken bool, err error) {
 		resp.ContentLength = int64(c.unread.Len())
 	}
 	return resp, true, nil
+}
+
+// ask hands a request to the simulator, and waits for the start of the answer.
+func ask(ctx context.Context, request wire.Request) *call {
+	if lastCall++; calls == nil {
+		calls = map[uint32]*call{}
+	}
+	c := &call{id: lastCall, news: make(chan struct{}, 1)}
+	calls[c.id], request.ID = c, c.id
+	c.unhook = context.AfterFunc(ctx, func() { c.abandon(context.Cause(ctx)) })
+	tell(wire.Event{Kind: wire.Sent, Stack: stack(), Request: &request})
+	for c.code == 0 && c.err == nil {
+		<-c.news
+	}
+	return c
 }
 
 func hear(reply wire.Reply) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"reflect"
 	"strconv"
@@ -95,8 +96,13 @@ func Dial(network, address string) (net.Conn, error) {
 	return client, nil
 }
 
+// refuse takes a step of the run, since even a connection that fails takes time.
 func refuse(network, address string) error {
-	tellNow(wire.Event{Kind: wire.Dialed, Text: address})
+	if reports == nil {
+		tell(wire.Event{Kind: wire.Dialed, Text: address})
+	} else {
+		ask(context.Background(), wire.Request{Method: http.MethodConnect, URL: "tcp:" + url.QueryEscape(address)})
+	}
 	return &net.OpError{Op: "dial", Net: network, Addr: peer(address), Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
 }
 

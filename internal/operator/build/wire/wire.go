@@ -62,7 +62,8 @@ type Start struct {
 	Dir string
 }
 
-// Request is an HTTP request, in either direction.
+// Request is an HTTP request, in either direction. Any other connection is a CONNECT to
+// "tcp:ADDRESS".
 type Request struct {
 	ID          uint32
 	Method, URL string
@@ -196,8 +197,8 @@ const (
 	// Wants is the kind of Object, which a client uses or, with Flag, watches.
 	Wants
 
-	// Dialed is a connection to the address Text, LookedUp a lookup of the name Text, and
-	// Executed the start of the command Text. All were refused.
+	// Dialed is a connection to the address Text before main, LookedUp a lookup of the name
+	// Text, and Executed the start of the command Text. All were refused.
 	Dialed
 	LookedUp
 	Executed
