@@ -179,6 +179,8 @@ func (s *sampler) accepts(c *sample) bool {
 			c.refusal = firstLine(err.Error())
 		} else if c.GetName() == "" {
 			c.refusal = "it has no name"
+		} else if unknown, _ := s.cluster.server.UnknownFields(c.object); len(unknown) > 0 {
+			c.refusal = unknown[0]
 		}
 	}
 	return c.refusal == "" && !slices.ContainsFunc(s.skipped, func(k skipped) bool { return reflect.DeepEqual(k.Object, c.Object) })

@@ -78,6 +78,14 @@ func (s *sampler) references(kind string, subjects []*sample) []reference {
 // operator's own certificates.
 func (s *sampler) addData(subjects []*sample) {
 	for _, r := range slices.Concat(s.references("Secret", subjects), s.references("ConfigMap", subjects)) {
+		// The repository may show such an object for another namespace.
+		for _, shown := range s.chosen.support {
+			if shown.path != "" && shown.GetKind() == r.kind && shown.GetName() == r.name && len(r.keys) == 0 {
+				for _, data := range slices.Concat(mappings(shown.Object["data"]), mappings(shown.Object["stringData"])) {
+					r.keys = slices.AppendSeq(r.keys, maps.Keys(data))
+				}
+			}
+		}
 		if s.operator == nil || !s.operator.mounts(r) {
 			s.add(&s.chosen.support, &sample{object: r.object()})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/scenarios"
@@ -37,6 +38,7 @@ type Result struct {
 	// Leaked counts the runs that left goroutines behind.
 	Leaked int
 	Waived []Waived
+	coverage.Coverage
 	// Warnings has each cause once, in the order in which they were first seen.
 	Warnings []*Warning
 	// Unscripted lists the scenario's scripted departures that applied in no run.
@@ -112,6 +114,7 @@ type Line struct {
 	Reason string   `json:"reason,omitempty"`
 	Serial string   `json:"serial,omitempty"`
 	Waived []Waived `json:"waived,omitempty"`
+	coverage.Coverage
 }
 
 // Breach is a property that the reported run broke.
@@ -127,6 +130,7 @@ func (r *Result) Line() Line {
 		Digest: fmt.Sprintf("%016x", r.Digest), Violations: Breaches(r.Scenario, r.Outcome.Broken()),
 		Replay: r.Replay, Report: r.Report, Serial: r.Serial, Waived: r.Waived, Warnings: append([]*Warning{}, r.Warnings...),
 	}
+	line.Exercised, line.NotJudged = r.Exercised, append([]coverage.Gap{}, r.NotJudged...)
 	if r.Verdict != Pass {
 		line.Seed = &r.Seed
 	}

@@ -57,6 +57,9 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 		for judged := false; result.Verdict == Pass && !judged; {
 			judged = take(runner.ReferenceSeed, p.Executors[0].Run(ctx, scenario, runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != "")))
 		}
+		if why := result.Hollow(); why != "" && result.Verdict == Pass {
+			result.judge(runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != ""), runner.Outcome{NoVerdict: why})
+		}
 	}
 	for i, d := range scenario.Script {
 		if !applied[i] {
@@ -68,6 +71,7 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 
 // judge takes a run's verdict for the result's, unless it passed.
 func (r *Result) judge(job runner.Job, o runner.Outcome) (passed bool) {
+	r.Add(o.Coverage)
 	switch r.warn(job, o); {
 	case o.Failed():
 		r.Verdict = Fail

@@ -30,6 +30,16 @@ func (q *Queue) Returned(key Item, err error, retried bool) {
 	}
 }
 
+// Controllers returns the actor of each queue.
+func (p *Process) Controllers() (actors []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, q := range p.queues {
+		actors = append(actors, q.actor)
+	}
+	return actors
+}
+
 // QueuesWork reports whether every queue has had a worker.
 func (p *Process) QueuesWork() bool {
 	p.mu.Lock()

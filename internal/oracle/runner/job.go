@@ -5,6 +5,7 @@ package runner
 import (
 	"slices"
 
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -67,6 +68,7 @@ type Outcome struct {
 	// the kinds that they looked for, in a trial.
 	Lacks  []engine.Lack `json:",omitempty"`
 	Wanted []engine.Want `json:",omitempty"`
+	coverage.Coverage
 	// Died is true if the run took its process down. Trace then holds only the steps.
 	Died bool `json:",omitempty"`
 	// Spoiled is true if the process should run nothing more.

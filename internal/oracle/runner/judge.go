@@ -45,7 +45,7 @@ func (r *Runner) judge(a attempt, scenario *scenarios.Scenario, known *baselines
 func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) []trace.Violation {
 	run := &properties.Run{
 		Trace:      played.Trace,
-		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario)),
+		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario) && !r.awaitsPods(played)),
 		Reference:  compared.reference, Variant: compared.variant,
 		Empty: func() *properties.Baseline { return known.emptyCluster(scenario) },
 	}

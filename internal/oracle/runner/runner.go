@@ -118,6 +118,7 @@ func (r *Runner) Run(job Job) Outcome {
 		Steps: played.Trace.Last(), Digest: record.Digest(played.Trace),
 		NoVerdict: cmp.Or(played.doubt, played.NoVerdict), Leaked: played.Leaked, Unapplied: played.Unapplied, Lacks: played.Lacks,
 	}
+	outcome.Coverage = r.covered(played.Played, scenario, violations)
 	if job.States {
 		outcome.States = played.States
 	}

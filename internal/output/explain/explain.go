@@ -87,6 +87,11 @@ func seedOf(r *search.Result) string {
 }
 
 func notes(w io.Writer, r *search.Result) {
+	for _, line := range r.Lines() {
+		if r.Verdict != search.Fail {
+			fmt.Fprintf(w, "  %s\n", Plain(line))
+		}
+	}
 	for _, waived := range r.Waived {
 		fmt.Fprintf(w, "  waived in %s: %s: %s\n    because %s\n", Count(waived.Runs, "run"), waived.Property, Plain(waived.Message), Plain(waived.Reason))
 	}

@@ -312,6 +312,17 @@ func (r *run) processes() []*process.Process {
 	return live
 }
 
+func (r *run) controllers() (actors []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for p := range r.replicas {
+		if p.Actor == p.Spec.Name { // A second replica has the same ones.
+			actors = append(actors, p.Controllers()...)
+		}
+	}
+	return actors
+}
+
 // serving reports whether every operator that should run has a replica at work.
 // crashLooping ones are not waited for.
 func (r *run) serving() (serving, crashLooping bool) {

@@ -97,6 +97,8 @@ type Played struct {
 	States []uint64
 	// Unapplied lists the positions in Plan.Departures of those whose move never came.
 	Unapplied []int
+	// Controllers has the actor of every work queue, whether or not it was used.
+	Controllers []string
 	// Lacks is what programs asked for in vain, and Wanted the kinds that they looked for.
 	Lacks  []Lack
 	Wanted []Want

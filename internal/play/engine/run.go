@@ -90,7 +90,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	return &Played{
 		Trace: r.recorder.Trace(), NoVerdict: r.noVerdict, Late: r.activity.late, Leaked: leaked,
 		States: r.ledger.states, Unapplied: r.scheduler.Unapplied(), run: r,
-		Lacks: r.programs.allLacks(), Wanted: r.programs.wanted,
+		Lacks: r.programs.allLacks(), Wanted: r.programs.wanted, Controllers: r.controllers(),
 	}, nil
 }
 

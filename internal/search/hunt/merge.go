@@ -195,6 +195,7 @@ func (r *Result) add(part *Result) {
 	} else {
 		r.Sketch, r.States = nil, part.States // The part has every shard.
 	}
+	r.Add(part.Coverage)
 	for _, f := range part.Findings {
 		r.addFinding(*f)
 	}

@@ -126,6 +126,7 @@ func (q *quarry) record(job runner.Job, o runner.Outcome) {
 		}
 	}
 	r.Sketch.insert(o.States)
+	r.Add(o.Coverage)
 	q.stale = true
 	q.warn(job, o, count)
 	switch {

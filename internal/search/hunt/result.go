@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/search"
 )
@@ -193,6 +194,7 @@ func (r *Result) conclude() {
 			f.Rate = float64(f.Count) / float64(max(r.Runs, 1))
 		}
 	}
+	r.NotJudged = append([]coverage.Gap{}, r.NotJudged...)
 	var leading *Finding
 	for _, f := range r.Findings {
 		if leading == nil || f.leads(leading) {
@@ -247,6 +249,8 @@ func (r *Result) doubt() string {
 		return "the time ran out before its first seed"
 	case !r.Reference && r.Seeds[0].Shard == 0:
 		return "the time ran out before its reference run"
+	case r.Reference:
+		return r.Hollow()
 	default:
 		return ""
 	}

@@ -124,6 +124,9 @@ func (r *Result) doubts() []string {
 
 func (r *Result) notes() []string {
 	lines := r.doubts()
+	for _, line := range r.Lines() {
+		lines = append(lines, explain.Plain(line))
+	}
 	if unmet := r.unmet(); unmet != "" {
 		lines = append(lines, unmet)
 	}
