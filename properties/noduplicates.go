@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/outcome"
+	"github.com/reconsim/reconsim/internal/oracle/schedule"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -35,27 +37,46 @@ type member struct {
 }
 
 // noDuplicates demands that no brood is ever larger than all that the reference
-// run made of it.
+// run made of it, and that no poll adds to one each time, as it may in that run too.
 func noDuplicates(r *Run) []trace.Violation {
 	var violations []trace.Violation
+	var reference *Baseline
 	var totals map[brood]int
 	reported := map[brood]bool{}
 	countBroods(r.Trace, func(b brood, living map[string]member) {
 		if totals == nil {
 			totals = map[brood]int{}
-			if reference := baseline(r.Reference); reference != nil {
+			if reference = baseline(r.Reference); reference != nil {
 				totals = reference.totals()
 			}
 		}
 		_, comparable := totals[brood{owner: b.owner}]
 		if comparable && len(living) > totals[b] && !reported[b] {
 			reported[b] = true
-			if v := explainDuplicate(r.Trace, b, living, totals[b]); !scheduledSteps(r.Trace)[v.Step] {
-				violations = append(violations, v)
+			if !growsOnSchedule(b, r.Trace, reference.Trace) {
+				violations = append(violations, explainDuplicate(r.Trace, b, living, totals[b]))
 			}
 		}
 	})
-	return violations
+	if len(violations) > 0 {
+		return violations
+	}
+	return madeAtEveryPoll(r.Trace)
+}
+
+// growsOnSchedule reports whether scheduled work adds to a brood in either run, so that
+// the longer one has more of it.
+func growsOnSchedule(b brood, run, reference *trace.Trace) (grows bool) {
+	rest := min(schedule.Rest(run), schedule.Rest(reference))
+	for _, t := range []*trace.Trace{run, reference} {
+		scheduled := schedule.Steps(t, rest)
+		countBroods(t, func(grown brood, living map[string]member) {
+			for _, m := range living {
+				grows = grows || (grown == b && scheduled[m.step])
+			}
+		})
+	}
+	return grows
 }
 
 func explainDuplicate(t *trace.Trace, b brood, living map[string]member, total int) trace.Violation {
@@ -104,7 +125,7 @@ func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]
 		o := c.Object()
 		uid := o.GetUID()
 		if c.Old == nil {
-			ref := stableRef(o)
+			ref := outcome.StableRef(o)
 			names[uid], made[uid] = ref, t.Steps[c.Step].Role == trace.Operator && ref.IsState()
 			totals[brood{owner: ref}] += 0
 		}
@@ -134,12 +155,6 @@ func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]
 	return totals
 }
 
-func stableRef(o *unstructured.Unstructured) trace.Ref {
-	ref := trace.RefOf(o)
-	ref.Name = objects.StableName(o)
-	return ref
-}
-
 // familiesOf returns the families that an object counts in. One that is being
 // deleted counts in none.
 func familiesOf(o *unstructured.Unstructured, names map[types.UID]trace.Ref) []family {
@@ -153,7 +168,7 @@ func familiesOf(o *unstructured.Unstructured, names map[types.UID]trace.Ref) []f
 		}
 	}
 	if families == nil && o.GetGenerateName() != "" {
-		return []family{{brood: brood{owner: stableRef(o), kind: o.GetKind()}}}
+		return []family{{brood: brood{owner: outcome.StableRef(o), kind: o.GetKind()}}}
 	}
 	return families
 }

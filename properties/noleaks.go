@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -70,7 +71,7 @@ func remnants(r *Run) []remnant {
 	for _, o := range slices.Concat(r.left(), sweptAway(t, madeAt)) {
 		ref := trace.RefOf(o)
 		if step, made := madeAt[o.GetUID()]; made && ref.IsState() {
-			all = append(all, remnant{stableRef(o).String(), ref.Kind + " in " + ref.Namespace, ref.String(), ref, step})
+			all = append(all, remnant{outcome.StableRef(o).String(), ref.Kind + " in " + ref.Namespace, ref.String(), ref, step})
 		}
 	}
 	held := t.Inventory(t.Last())

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -36,6 +38,7 @@ func noMissedWakeup(r *Run) []trace.Violation {
 			return slices.ContainsFunc(routine, func(other effect) bool { return e.what == other.what })
 		})
 	}
+	effects = slices.DeleteFunc(effects, byOwnClock(t))
 	if len(effects) == 0 || mayFollowFromTimer(t, effects[0].step) {
 		return nil
 	}
@@ -68,8 +71,9 @@ func probeEffects(t *trace.Trace) []effect {
 		next *unstructured.Unstructured
 	}
 	spans := map[trace.Ref]*span{}
+	ordered := userReorders(t)
 	for _, c := range t.Changes {
-		if step := t.Steps[c.Step]; step.Phase == trace.Probe && !c.Routine {
+		if step := t.Steps[c.Step]; step.Phase == trace.Probe && (!c.Routine || (ordered && onlyReorders(c))) {
 			ref := trace.RefOf(c.Object())
 			if spans[ref] == nil {
 				spans[ref] = &span{step: step, before: c.Old, next: c.New}
@@ -83,13 +87,13 @@ func probeEffects(t *trace.Trace) []effect {
 		if s.step.Role != trace.Operator || (s.before == nil && s.after == nil) {
 			continue
 		}
-		e := effect{step: s.step, object: ref, what: stableRef(trace.Change{Old: s.before, New: s.after}.Object()).String()}
+		e := effect{step: s.step, object: ref, what: outcome.StableRef(trace.Change{Old: s.before, New: s.after}.Object()).String()}
 		if s.before != nil && s.after != nil {
-			if e.details = fieldChanges(s.before, s.after); len(e.details) == 0 {
+			if e.details = fieldChanges(s.before, s.after, ordered); len(e.details) == 0 {
 				continue
 			}
 			if s.next != nil { // Later writes may be someone else's.
-				e.details = fieldChanges(s.before, s.next)
+				e.details = fieldChanges(s.before, s.next, ordered)
 			}
 		}
 		effects = append(effects, e)
@@ -123,42 +127,37 @@ func remoteEffects(t *trace.Trace) []effect {
 // maxFields is how many differing fields an explanation lists.
 const maxFields = 5
 
-func fieldChanges(before, after *unstructured.Unstructured) []string {
+func fieldChanges(before, after *unstructured.Unstructured, ordered bool) []string {
+	differences := objects.Changes(before, after)
+	if len(differences) == 0 && ordered {
+		differences = objects.Reorderings(before, after)
+	}
 	var lines []string
-	for _, d := range objects.Diff(before, after) {
-		if !d.OnlyTime() && len(lines) < maxFields {
-			lines = append(lines, d.String())
-		}
+	for _, d := range differences[:min(len(differences), maxFields)] {
+		lines = append(lines, d.String())
 	}
 	return lines
+}
+
+// userReorders reports whether the user has shown that the order of a list has a meaning,
+// with a write that changes nothing else.
+func userReorders(t *trace.Trace) bool {
+	return slices.ContainsFunc(t.Changes, func(c trace.Change) bool { return t.Steps[c.Step].Role == trace.User && onlyReorders(c) })
+}
+
+func onlyReorders(c trace.Change) bool {
+	return c.Old != nil && c.New != nil && trace.RefOf(c.New).IsState() &&
+		objects.Fingerprint(c.Old) == objects.Fingerprint(c.New) && len(objects.Reorderings(c.Old, c.New)) > 0
 }
 
 // previous returns the last reconcile of the same key before the probe.
 func previous(t *trace.Trace, reconcile *trace.Step) *trace.Step {
 	for _, s := range slices.Backward(t.Steps[:t.Outcome+1]) {
-		if s.Kind == trace.Reconcile && controller(s) == controller(reconcile) && s.Object == reconcile.Object {
+		if s.Kind == trace.Reconcile && sameKey(s, reconcile) {
 			return s
 		}
 	}
 	return nil
-}
-
-// mayFollowFromTimer reports whether a step of the probe, or a write before it, is the
-// work of a key that would have been reconciled again anyway.
-func mayFollowFromTimer(t *trace.Trace, step *trace.Step) bool {
-	timed := func(s *trace.Step) bool { return s.Phase == trace.Probe && hadTimer(t, t.ReconcileOf(s)) }
-	return timed(step) ||
-		slices.ContainsFunc(t.Changes, func(c trace.Change) bool { return c.Step < step.Index && !c.Routine && timed(t.Steps[c.Step]) }) ||
-		slices.ContainsFunc(t.Steps[t.Outcome:step.Index], func(s *trace.Step) bool { return changedRemote(s) && timed(s) })
-}
-
-// hadTimer reports whether a key would have been reconciled again anyway.
-func hadTimer(t *trace.Trace, reconcile *trace.Step) bool {
-	if reconcile == nil {
-		return false
-	}
-	last := previous(t, reconcile)
-	return last != nil && last.Requeue > 0
 }
 
 // unheard says what changed after a key's last reconcile without waking it.
@@ -169,6 +168,9 @@ func unheard(t *trace.Trace, reconcile *trace.Step, v *trace.Violation) []string
 	}
 	v.Evidence = append(v.Evidence, last.Index)
 	line := fmt.Sprintf("its last reconcile of %s began at step %d and asked for no other", reconcile.Object, last.Index)
+	if last.Requeue > 0 {
+		line += " for " + last.Requeue.Round(time.Minute).String()
+	}
 	for _, c := range slices.Backward(t.Changes) {
 		if c.At > last.Index && c.At <= t.Outcome && !c.Routine {
 			v.Evidence = append(v.Evidence, c.Step)

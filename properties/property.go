@@ -6,6 +6,7 @@
 package properties
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -37,6 +39,7 @@ func Builtin() []Property {
 		{"no-missed-wakeup", noMissedWakeup},
 		{"no-leaks", noLeaks},
 		{"same-outcome", sameOutcome},
+		{"same-as-fresh", sameAsFresh},
 		{"assert", assertions},
 	}
 }
@@ -53,8 +56,13 @@ type Run struct {
 	// with other random names and values, at another time and other resource versions,
 	// and with the like objects of one step in reverse.
 	Reference, Variant func() *Baseline
+	// Repeats yields pairs of runs in the plain order that differ as those two do, under one
+	// seed after another. If it is nil, those two are the only pair.
+	Repeats iter.Seq2[*Baseline, *Baseline]
 	// Empty runs the operators on a cluster to which nothing is applied.
 	Empty func() *Baseline
+	// Fresh applies the specs that the run ends with, and none that came before.
+	Fresh func() *Baseline
 
 	final []*unstructured.Unstructured
 }
@@ -65,7 +73,7 @@ type Baseline struct {
 	Trace *trace.Trace
 
 	totals  func() map[brood]int
-	outcome func() outcome
+	outcome func() *outcome.Run
 }
 
 // NewBaseline wraps the trace of a run that went well.
@@ -73,7 +81,7 @@ func NewBaseline(t *trace.Trace) *Baseline {
 	return &Baseline{
 		Trace:   t,
 		totals:  sync.OnceValue(func() map[brood]int { return countBroods(t, nil) }),
-		outcome: sync.OnceValue(func() outcome { return outcomeOf(t, leeway{}) }),
+		outcome: sync.OnceValue(func() *outcome.Run { return outcome.Of(t) }),
 	}
 }
 
@@ -103,18 +111,13 @@ func doer(s *trace.Step) string {
 // controller names an actor without its replica, which is a matter of chance.
 func controller(s *trace.Step) string { return strings.Replace(s.Actor, "#2", "", 1) }
 
-var (
-	particulars = regexp.MustCompile(`"[^"]*"|[\w.-]*\d[\w.-]*|[\w.-]+/[\w./-]+`)
-	word        = regexp.MustCompile(`[A-Za-z0-9]+`)
-)
+var particulars = regexp.MustCompile(`"[^"]*"|[\w.-]*\d[\w.-]*|[\w.-]+/[\w./-]+`)
 
 // gist is a message without the names and numbers that differ between two
 // sightings of one bug.
 func gist(message string) string {
 	return objects.Shorten(particulars.ReplaceAllString(objects.Timeless(message), "_"), 160)
 }
-
-func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
 // changedRemote reports whether a step changed a remote's inventory.
 func changedRemote(s *trace.Step) bool { return len(s.Made)+len(s.Removed) > 0 }

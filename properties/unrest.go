@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -36,7 +37,7 @@ func explainUnrest(t *trace.Trace, wait trace.Settle) trace.Violation {
 		recent = all // The control plane follows a timestamp, such as one in a Pod template.
 	}
 	busiest, writes, events := busiestOf(recent, byOperator)
-	p := patternOf(t, slices.DeleteFunc(recent, func(c trace.Change) bool { return writes > 0 && stableRef(c.Object()) != busiest }))
+	p := patternOf(t, slices.DeleteFunc(recent, func(c trace.Change) bool { return writes > 0 && outcome.StableRef(c.Object()) != busiest }))
 	v := trace.Violation{Object: p.object, Step: wait.To, Evidence: p.evidence, Details: p.details, Cause: p.object.Kind + " unrest"}
 	writers, fields := strings.Join(p.writers, " and "), strings.Join(p.fields, ", ")
 	switch {
@@ -86,7 +87,7 @@ func lastRemoteChange(t *trace.Trace, wait trace.Settle) *trace.Step {
 func busiestOf(changes []trace.Change, byOperator func(trace.Change) bool) (busiest trace.Ref, writes, events int) {
 	all, score := map[trace.Ref]int{}, map[trace.Ref]int{}
 	for _, c := range changes {
-		ref := stableRef(c.Object())
+		ref := outcome.StableRef(c.Object())
 		if !ref.IsState() {
 			events++
 			continue

@@ -44,7 +44,7 @@ var (
 func BuiltinProperties() []string {
 	return []string{
 		"terminates", "no-leaks", "settles", "stays-up", "no-missed-wakeup",
-		"no-duplicates", "no-lost-finalizer", "no-resurrection", "same-outcome", "assert",
+		"no-duplicates", "no-lost-finalizer", "no-resurrection", "same-outcome", "same-as-fresh", "assert",
 	}
 }
 

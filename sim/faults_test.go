@@ -206,7 +206,8 @@ var _ = Describe("faults", func() {
 		}, Entry("with no timeout", time.Duration(0), 200), Entry("with a timeout that is shorter than the longest wait", 500*time.Millisecond, 400))
 
 		It("gets a verdict if the call never succeeds", func() {
-			breaks(check(spinning(0), noFaults+oneWidget, 1), "settles", "has not returned", "no remote of the harness")
+			const locked = "remotes: [{hosts: [api.test], auth: {header: Key}, collections: [{name: things, path: /things, ids: client}]}]\n"
+			breaks(check(spinning(0), locked+noFaults+oneWidget, 1), "settles", "has not returned")
 		})
 	})
 

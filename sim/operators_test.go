@@ -91,10 +91,6 @@ var _ = Describe("an unmodified operator", func() {
 		}),
 	)
 
-	It("is refused by any other host", func() {
-		breaks(check(widgets(thing(http.MethodPut), nil), oneWidget, 1), "settles", "no remote of the harness or the scenario has the host api.test")
-	})
-
 	It("finds the simulated cluster whatever KUBECONFIG says", func() {
 		GinkgoT().Setenv("KUBECONFIG", "/no/such/file")
 		r := passes(check(widgets(func(ctx context.Context, _ client.Client, _ *fixture.Widget) (ctrl.Result, error) {

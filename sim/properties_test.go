@@ -137,16 +137,7 @@ var _ = Describe("a correct operator raises no alarm when it", func() {
 	})
 
 	DescribeTable("makes a new child and drops the last", func(period time.Duration) {
-		passes(check(widgets(func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
-			age := time.Since(w.CreationTimestamp.Time)
-			name := func(round time.Duration) string { return fmt.Sprint("round-", int(round)) }
-			last := &corev1.Secret{ObjectMeta: configMap(name(age/period - 1)).ObjectMeta}
-			_, err := makeChild(func() string { return name(age / period) }, func(*corev1.Secret) {})(ctx, c, w)
-			if err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, last))); err != nil {
-				return ctrl.Result{}, err
-			}
-			return ctrl.Result{RequeueAfter: period - age%period}, nil
-		}, nil), oneWidget, 12))
+		passes(check(widgets(rounds(period), nil), oneWidget, 12))
 	}, Entry("every 20 minutes", 20*time.Minute), Entry("every hour", time.Hour))
 
 	It("hands out the first free number to objects that one step applies", func() {

@@ -42,7 +42,8 @@ type Change struct {
 	Old      *unstructured.Unstructured `json:"old,omitempty"`
 	New      *unstructured.Unstructured `json:"new,omitempty"`
 	// Routine marks a change that does not count as state: one to an Event or a
-	// Lease, to nothing but timestamps, or to what a poll notes in status of itself.
+	// Lease, an operator's to nothing but timestamps, the order of a list or an empty field,
+	// or one to what a poll notes in status of itself.
 	Routine bool `json:"routine,omitempty"`
 }
 

@@ -3,7 +3,6 @@ package inprocess
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,9 +23,6 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// defaultResync is controller-runtime's.
-const defaultResync = 10 * time.Hour
-
 // orderCache wraps whatever cache and informers the operator asks for.
 func (p *life) orderCache(o *ctrl.Options) {
 	newCache, newInformer := o.NewCache, o.Cache.NewInformer
@@ -37,16 +32,17 @@ func (p *life) orderCache(o *ctrl.Options) {
 	if newInformer == nil {
 		newInformer = toolscache.NewSharedIndexInformer
 	}
-	resync := ptr.Deref(o.Cache.SyncPeriod, defaultResync)
-	p.Resyncs(resync)
+	periods := resyncsOf(o.Cache)
+	p.Resyncs(periods.usual)
 	o.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := newCache(config, options)
 		return &orderedCache{Cache: stoppableCache{inner, p.stopping}, process: p, scheme: options.Scheme}, err
 	}
 	o.Cache.NewInformer = func(lw toolscache.ListerWatcher, kind runtime.Object, jittered time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		// The jitter was drawn by goroutines that race. Take one that depends on the kind.
 		if jittered > 0 {
-			jittered = resync + resync/10/1024*time.Duration(objects.Hash(fmt.Sprintf("%T", kind))%1024)
+			period := periods.periodOf(jittered)
+			p.Resyncs(period)
+			jittered = jitter(period, kind)
 		}
 		return &informer{SharedIndexInformer: newInformer(parsingOnce(lw, kind), kind, jittered, indexers), process: p}
 	}

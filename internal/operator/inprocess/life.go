@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/ptr"
@@ -33,20 +34,25 @@ type life struct {
 	stopping       context.Context // ends when the process is told to stop, or dies
 	terminate      context.CancelFunc
 	webhooks       *webhookServer
+	// names is controller-runtime's to read and write.
+	names sets.Set[string]
 
 	mu      sync.Mutex
 	elected <-chan struct{}
 	// unwatchable says, by kind, why there is no informer for it.
 	unwatchable map[string]string
+	// namesakes counts the controllers of each name.
+	namesakes map[string]int
 }
 
 // Start starts a process on a goroutine of its own. leaseNamespace, when set, switches
 // leader election on.
 func Start(cfg process.Config, leaseNamespace string) *process.Process {
-	p := &life{leaseNamespace: leaseNamespace, webhooks: newWebhookServer(), unwatchable: map[string]string{}}
+	p := &life{leaseNamespace: leaseNamespace, webhooks: newWebhookServer(), names: sets.New[string](), unwatchable: map[string]string{}, namesakes: map[string]int{}}
 	freshRegistries()
+	checkNamesAgainst(p.names)
 	p.Process = process.New(cfg, p)
-	p.stopping, p.terminate = context.WithCancel(p.Life())
+	p.stopping, p.terminate = context.WithCancel(network.Guard(p.Life()))
 	go func() {
 		defer p.Scheduler.Poke()
 		defer p.Kill()
@@ -57,7 +63,7 @@ func Start(cfg process.Config, leaseNamespace string) *process.Process {
 		}()
 		p.Root().Enter()
 		if err := p.main(p.stopping); errors.Is(err, errUnsupported) {
-			p.Exit(process.Exit{Err: errUnsupported, Ours: true})
+			p.Exit(process.Exit{Err: err, Ours: true})
 		} else {
 			p.Exit(process.Exit{Err: err})
 		}
@@ -67,6 +73,9 @@ func Start(cfg process.Config, leaseNamespace string) *process.Process {
 
 // main does what an operator's main function does.
 func (p *life) main(ctx context.Context) error {
+	if err := supported(); err != nil {
+		return err
+	}
 	config := &rest.Config{Host: "http://" + network.APIHost, UserAgent: p.Spec.Name, QPS: -1, Transport: transport{p}}
 	options, err := p.options(config)
 	if err != nil {
@@ -108,7 +117,11 @@ func (p *life) options(config *rest.Config) (o ctrl.Options, err error) {
 	o.HealthProbeBindAddress, o.PprofBindAddress = "", ""
 	o.WebhookServer = p.webhooks
 	o.Logger, o.Controller.Logger = Logger(), Logger()
-	o.Controller.SkipNameValidation = ptr.To(true)
+	base := context.Background
+	if o.BaseContext != nil {
+		base = o.BaseContext
+	}
+	o.BaseContext = func() context.Context { return network.Guard(base()) }
 	o.LeaderElection, o.LeaderElectionNamespace = p.leaseNamespace != "", p.leaseNamespace
 	o.LeaderElectionConfig, o.LeaderElectionResourceLockInterface = nil, nil
 	if o.LeaderElection {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -34,16 +35,22 @@ type (
 )
 
 func (m *manager) Add(runnable ctrlmanager.Runnable) error {
-	controller := reflect.Indirect(reflect.ValueOf(runnable))
-	if controller.Kind() == reflect.Struct && controller.Type().PkgPath() == "sigs.k8s.io/controller-runtime/pkg/internal/controller" {
+	if controller, is := controllerIn(runnable); is {
 		if err := m.adopt(controller); err != nil {
 			return err
 		}
+		runnable = afterWarmup(runnable, controller)
 	}
 	if owner, ok := runnable.(cacheOwner); ok {
 		runnable = stoppableOwner{owner, m.process.stopping}
 	}
 	return m.Manager.Add(runnable)
+}
+
+// controllerIn returns the struct behind a runnable that is a controller.
+func controllerIn(runnable ctrlmanager.Runnable) (reflect.Value, bool) {
+	v := reflect.Indirect(reflect.ValueOf(runnable))
+	return v, v.Kind() == reflect.Struct && v.Type().PkgPath() == "sigs.k8s.io/controller-runtime/pkg/internal/controller"
 }
 
 // field returns the address of a controller's exported field, if it has that type.
@@ -63,7 +70,7 @@ func (m *manager) adopt(controller reflect.Value) error {
 	if !hasName || !hasRecover || !controller.FieldByName("NewQueue").IsValid() {
 		return errUnsupported
 	}
-	actor := m.process.Actor + "/" + *name
+	actor := m.process.actorFor(*name)
 	do, usual := field[reconcile.Reconciler](controller, "Do")
 	if !usual {
 		return m.process.gateByLogger(controller.FieldByName("LogConstructor"), actor)
@@ -72,7 +79,10 @@ func (m *manager) adopt(controller reflect.Value) error {
 	if !ok {
 		return errUnsupported
 	}
-	q := newQueue(m.process, actor, ptr.Deref(m.GetControllerOptions().UsePriorityQueue, true))
+	q := newQueue(m.process, actor, dropsTimers(*factory, *name))
+	if warmsUp(controller) {
+		q.WarmsUp()
+	}
 	*factory = func(_ string, l limiter) workQueue {
 		q.limiter = l
 		return q
@@ -82,6 +92,15 @@ func (m *manager) adopt(controller reflect.Value) error {
 		return q.reconcile(ctx, req, inner, survives)
 	})
 	return nil
+}
+
+// dropsTimers reports whether a controller would have had the priority queue. Only its
+// factory knows, since the controller's own options outrank the manager's.
+func dropsTimers(factory queueFactory, name string) bool {
+	own := factory(name, workqueue.DefaultTypedItemBasedRateLimiter[reconcile.Request]())
+	defer own.ShutDown()
+	_, is := own.(priorityqueue.PriorityQueue[reconcile.Request])
+	return is
 }
 
 // gateByLogger gates a controller with a request type of its own. Reflection

@@ -16,8 +16,10 @@ func freshRegistries() {
 // Occupy readies what all processes of a run share. leave undoes it.
 func Occupy() (leave func()) {
 	Logger()
-	registry, registerer := metrics.Registry, prometheus.DefaultRegisterer
+	_ = supported() // It must first run outside a bubble. Each life reports the answer.
+	registry, registerer, names := metrics.Registry, prometheus.DefaultRegisterer, checkNamesAgainst(nil)
 	return func() {
+		checkNamesAgainst(names)
 		metrics.Registry, prometheus.DefaultRegisterer = registry, registerer
 		process.ForgetTasks()
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/reconsim/reconsim/internal/operator/callsite"
+	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
 )
 
@@ -64,7 +65,7 @@ func (p *life) Serve(task *process.Task, req *http.Request, reply chan<- *httpte
 		}()
 		task.Enter()
 		w := httptest.NewRecorder()
-		p.webhooks.mux.ServeHTTP(w, req)
+		p.webhooks.mux.ServeHTTP(w, req.WithContext(network.Guard(req.Context())))
 		reply <- w
 	}()
 }

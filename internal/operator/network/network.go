@@ -27,6 +27,11 @@ type Run interface {
 	// Dialing is called on the stack of a caller whose request will arrive on
 	// another goroutine, which that caller starts.
 	Dialing()
+	// LookedUp is called for a name that code tries to resolve, which fails.
+	LookedUp(name string)
+	// Escaping is called by a goroutine that was about to connect to a real address, and that
+	// ends after the call.
+	Escaping(address string)
 }
 
 var current atomic.Pointer[Run]
@@ -39,13 +44,12 @@ var (
 
 // Attach sends the bubble's traffic to a run, until detach is called.
 func Attach(run Run) (detach func()) {
-	previous := http.DefaultTransport
-	transport := captured()
-	http.DefaultTransport = transport
+	previous, names := http.DefaultTransport, net.DefaultResolver
+	http.DefaultTransport, net.DefaultResolver = captured(), resolver()
 	current.Store(&run)
 	return func() {
 		current.CompareAndSwap(&run, nil)
-		http.DefaultTransport = previous
+		http.DefaultTransport, net.DefaultResolver = previous, names
 	}
 }
 
@@ -84,9 +88,8 @@ func Seal() {
 		t.CloseIdleConnections()
 		capture(t)
 	}
-	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
-		return nil, errors.New("reconsim refuses the real network: give the operator's own transport sim.Dial")
-	}}
+	sealed.Store(true)
+	net.DefaultResolver = resolver()
 }
 
 func inRun() Run {

@@ -38,6 +38,8 @@ type Queue struct {
 	idle    int
 	waiting int
 	working bool
+	// warming is true for a queue that fills before it has workers, perhaps for ever.
+	warming bool
 	shut    bool
 }
 
@@ -122,7 +124,7 @@ func (q *Queue) add(it *item, why reason) {
 }
 
 func (q *Queue) offer(it *item) {
-	if it.due == nil || it.running || it.move != nil || q.shut {
+	if it.due == nil || it.running || it.move != nil || q.shut || q.warming {
 		return
 	}
 	it.move = &scheduler.Move{
@@ -196,8 +198,22 @@ func (q *Queue) WorkerWaits() {
 	p.mu.Lock()
 	q.idle++
 	q.working = true
+	if q.warming {
+		q.warming = false
+		for _, it := range q.items {
+			q.offer(it)
+		}
+	}
 	p.openLanes()
 	p.mu.Unlock()
+}
+
+// WarmsUp says that the queue is filled before its process leads. Its keys are no work that
+// a run waits for until a worker comes.
+func (q *Queue) WarmsUp() {
+	q.process.mu.Lock()
+	defer q.process.mu.Unlock()
+	q.warming = true
 }
 
 // Closed is closed once the queue is shut down.

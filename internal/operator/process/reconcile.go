@@ -91,14 +91,24 @@ func (p *Process) Keys() []Key {
 	return keys
 }
 
-// ReconcileAll queues every key that has been reconciled and has no timer.
-func (p *Process) ReconcileAll() {
+// ReconcileAll queues every key that has been reconciled, but for those with a timer that
+// goes off by a given time.
+func (p *Process) ReconcileAll(by time.Time) {
+	p.queueEach(trace.Forced, func(it *item) bool { return it.timer == nil || it.timerAt.After(by) })
+}
+
+// FireTimers queues every key that has a timer, as if that had gone off.
+func (p *Process) FireTimers() {
+	p.queueEach(trace.Timer, func(it *item) bool { return it.timer != nil })
+}
+
+func (p *Process) queueEach(trigger trace.Trigger, wanted func(*item) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, q := range p.queues {
 		for _, it := range q.items {
-			if it.timer == nil && !it.key.Once {
-				q.add(it, reason{trigger: trace.Forced})
+			if wanted(it) && !it.key.Once {
+				q.add(it, reason{trigger: trigger})
 			}
 		}
 	}

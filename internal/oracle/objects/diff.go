@@ -28,8 +28,9 @@ func (d Difference) String() string {
 	return fmt.Sprintf("%s: %s -> %s", d.Path, before, after)
 }
 
-// OnlyTime reports whether the two sides differ in nothing but timestamps.
-func (d Difference) OnlyTime() bool { return hashValue(d.Old) == hashValue(d.New) }
+// Trivial reports whether the two sides differ in nothing but timestamps, the order of
+// lists, and empty against absent.
+func (d Difference) Trivial() bool { return hashValue(d.Old) == hashValue(d.New) }
 
 // Show prints a JSON value on one short line.
 func Show(value any) string {
@@ -56,7 +57,22 @@ func Shorten(text string, limit int) string {
 // Diff lists the fields in which two objects differ, sorted, leaving out what
 // the server stamps on them.
 func Diff(before, after *unstructured.Unstructured) []Difference {
-	differences := slices.DeleteFunc(DiffValues("", before.Object, after.Object), func(d Difference) bool {
+	return diffObjects(before, after, nil)
+}
+
+// Changes is Diff without the trivial differences.
+func Changes(before, after *unstructured.Unstructured) []Difference {
+	return diffObjects(before, after, Difference.Trivial)
+}
+
+// Reorderings lists the places in which two objects with one fingerprint have other
+// elements of a list.
+func Reorderings(before, after *unstructured.Unstructured) []Difference {
+	return slices.DeleteFunc(Diff(before, after), Difference.Trivial)
+}
+
+func diffObjects(before, after *unstructured.Unstructured, skip func(Difference) bool) []Difference {
+	differences := slices.DeleteFunc(diffValues("", before.Object, after.Object, skip), func(d Difference) bool {
 		field, inMetadata := strings.CutPrefix(d.Path, "metadata.")
 		field, _, _ = strings.Cut(field, "[")
 		return inMetadata && Stamped(field)
@@ -82,6 +98,13 @@ func (d Difference) Sides() (before, after string) {
 
 // DiffValues lists the fields in which two JSON values differ, under a path.
 func DiffValues(path string, before, after any) []Difference {
+	return diffValues(path, before, after, nil)
+}
+
+func diffValues(path string, before, after any, skip func(Difference) bool) []Difference {
+	if skip != nil && skip(Difference{Old: before, New: after}) {
+		return nil
+	}
 	var out []Difference
 	switch old := before.(type) {
 	case map[string]any:
@@ -90,7 +113,7 @@ func DiffValues(path string, before, after any) []Difference {
 			slices.Sort(keys)
 			for _, key := range slices.Compact(keys) {
 				if key != leaderRecord {
-					out = append(out, DiffValues(join(path, key), old[key], now[key])...)
+					out = append(out, diffValues(join(path, key), old[key], now[key], skip)...)
 				}
 			}
 			return out
@@ -98,7 +121,7 @@ func DiffValues(path string, before, after any) []Difference {
 	case []any:
 		if now, ok := after.([]any); ok && len(now) == len(old) {
 			for i := range old {
-				out = append(out, DiffValues(path+"["+strconv.Itoa(i)+"]", old[i], now[i])...)
+				out = append(out, diffValues(path+"["+strconv.Itoa(i)+"]", old[i], now[i], skip)...)
 			}
 			return out
 		}

@@ -29,39 +29,45 @@ func Stamped(field string) bool {
 // their lock. Like a Lease, it is not state.
 const leaderRecord = resourcelock.LeaderElectionRecordAnnotationKey
 
-// Fingerprint hashes an object, leaving out timestamps and what the server
-// stamps on it. It is the same in every process.
+// Fingerprint hashes an object, leaving out timestamps, what the server stamps on it, the
+// order of its lists and its empty fields. It is the same in every process.
 func Fingerprint(o *unstructured.Unstructured) uint64 {
 	var sum uint64
 	for key, value := range o.Object {
 		meta, ok := value.(map[string]any)
 		if key != "metadata" || !ok {
-			sum += Mix(Hash(key), hashValue(value))
+			sum += hashField(key, value)
 			continue
 		}
 		for field, v := range meta {
 			if !Stamped(field) {
-				sum += Mix(Hash(field)+1, hashValue(v))
+				sum += 3 * hashField(field, v)
 			}
 		}
 	}
 	return sum
 }
 
+func hashField(key string, value any) uint64 {
+	if sum := hashValue(value); sum != 0 && key != leaderRecord {
+		return Mix(Hash(key), sum)
+	}
+	return 0
+}
+
+// hashValue is 0 for what is absent or empty.
 func hashValue(value any) uint64 {
 	switch v := value.(type) {
 	case map[string]any:
-		sum := uint64(1)
+		var sum uint64
 		for key, item := range v {
-			if key != leaderRecord {
-				sum += Mix(Hash(key), hashValue(item))
-			}
+			sum += hashField(key, item)
 		}
 		return sum
 	case []any:
-		sum := uint64(2)
+		var sum uint64
 		for _, item := range v {
-			sum = Mix(sum, hashValue(item))
+			sum += Mix(2, hashValue(item))
 		}
 		return sum
 	case string:
@@ -82,7 +88,7 @@ func hashValue(value any) uint64 {
 		}
 		return 7
 	default:
-		return 8
+		return 0
 	}
 }
 

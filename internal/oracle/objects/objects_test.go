@@ -27,7 +27,11 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		{`{"status":{"polls":1}}`, `{"status":{"polls":2}}`, false, true},
 		{`{"spec":{"replicas":1}}`, `{"spec":{"replicas":2}}`, false, false},
 		{`{"metadata":{}}`, `{"metadata":{"deletionTimestamp":"2040-01-01T00:00:01Z"}}`, false, false},
-		{`{"list":[1,2]}`, `{"list":[2,1]}`, false, false},
+		{`{"list":[1,2]}`, `{"list":[2,1]}`, true, true},
+		{`{"list":[1,1,2]}`, `{"list":[1,2,2]}`, false, false},
+		{`{"status":{"list":[1,2],"polls":1}}`, `{"status":{"list":[2,1],"polls":2}}`, false, true},
+		{`{"status":{"list":[],"map":{},"none":null}}`, `{}`, true, true},
+		{`{"rules":[{}]}`, `{"rules":[]}`, false, false},
 		{`{"a":"x","b":"y"}`, `{"a":"y","b":"x"}`, false, false},
 		{`{"mac":"00:11:22:33:44:55"}`, `{"mac":"00:11:22:33:44:56"}`, false, false},
 	} {

@@ -9,20 +9,26 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// ScheduleGap is the rest after which a change is scheduled work, such as an expiry
-// or an hourly job. That is no sign of unrest, and a longer run has more of it.
-const ScheduleGap = 15 * time.Minute
+// measurement matches the path to a field that says how long something took or has lasted.
+var measurement = regexp.MustCompile(`(?i:latency|duration|elapsed|uptime|responseTime)\w*$|(?:^|\.)age$`)
 
-// Measurement matches the name of a field, or a path to one, that says how long
-// something took or has lasted.
-var Measurement = regexp.MustCompile(`(?i:latency|duration|elapsed|uptime|responseTime)\w*$|(?:^|\.)age$`)
+// Measured reports whether the field is one of status that says how long something took or has lasted.
+func (d Difference) Measured() bool {
+	return strings.HasPrefix(d.Path, "status.") && measurement.MatchString(d.Path)
+}
 
-// OnlyNoted reports whether a write changed nothing but timestamps, and what a poll
+// IsDuration reports whether a value is a text such as "1h30m".
+func IsDuration(value any) bool {
+	text, _ := value.(string)
+	_, err := time.ParseDuration(text)
+	return err == nil && text != "0"
+}
+
+// OnlyNoted reports whether a write changed nothing but trifles, and what a poll
 // notes in status of itself.
 func OnlyNoted(before, after *unstructured.Unstructured) bool {
-	return !slices.ContainsFunc(Diff(before, after), func(d Difference) bool {
-		noted := strings.HasPrefix(d.Path, "status.") && (counted(d) || logged(d) || Measurement.MatchString(d.Path))
-		return !noted && !d.OnlyTime()
+	return !slices.ContainsFunc(Changes(before, after), func(d Difference) bool {
+		return !d.Measured() && (!strings.HasPrefix(d.Path, "status.") || (!counted(d) && !logged(d)))
 	})
 }
 
@@ -38,19 +44,23 @@ func logged(d Difference) bool {
 	old, _ := d.Old.([]any)
 	now, _ := d.New.([]any)
 	return len(now) > len(old) && !slices.ContainsFunc(now, func(entry any) bool {
-		return !dated(entry) || !slices.ContainsFunc(old, func(known any) bool { return hashValue(known) == hashValue(entry) })
+		return !Dated(entry) || !slices.ContainsFunc(old, func(known any) bool { return hashValue(known) == hashValue(entry) })
 	})
 }
 
-func dated(value any) bool {
+// Dated reports whether a value is a time, or a text or a map with one in it.
+func Dated(value any) bool {
 	if fields, ok := value.(map[string]any); ok {
 		for _, field := range fields {
-			if dated(field) {
+			if Dated(field) {
 				return true
 			}
 		}
 	}
 	text, _ := value.(string)
 	number, _ := value.(int64)
+	if fraction, ok := value.(float64); ok {
+		number = int64(fraction)
+	}
 	return Timeless(text) != text || isUnixTime(number)
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 	"sync"
@@ -13,8 +14,9 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// variantSeed is the seed of the second plain run, which tells chance from cause.
-const variantSeed = -1
+// variants is how many further plain runs may be played to tell chance from cause. Their
+// seeds count down from -1.
+const variants = 4
 
 // baselines are the plain runs that the others are compared with.
 type baselines struct {
@@ -27,13 +29,19 @@ type baselines struct {
 	err error
 	// own is for the scenario's own steps. hasty and patient are for the latest other ones.
 	own, hasty, patient *comparison
+	// first is the first run of the scenario's own steps. inherited says, by property, whether
+	// only later ones break it.
+	first     *engine.Played
+	inherited map[string]bool
+	fresh     freshInstall
 	// empty is keyed by the steps that change which operators run.
 	empty map[string]*properties.Baseline
 }
 
 type comparison struct {
-	steps              []scenarios.Step
-	reference, variant func() *properties.Baseline
+	steps     []scenarios.Step
+	reference func() *properties.Baseline
+	variants  [variants]func() *properties.Baseline
 	// late is true once the reference has shown a change long after it looked quiet.
 	late bool
 }
@@ -46,14 +54,17 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if r.known[at] != nil && r.known[at].err == nil {
 		return r.known[at], nil
 	}
-	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}}
+	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}}
 	steps := StepsOf(r.scenario, Job{})
 	plan := engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout, Journal: job.Journal}
 	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), plan)
 	if err != nil {
 		return nil, err
 	}
-	b.own = b.compareWith(steps, engine.Throughout)
+	if played.BadInput != nil && r.scenario.Expect == nil && len(played.Lacks) == 0 {
+		return nil, played.BadInput
+	}
+	b.first, b.own = played, b.compareWith(steps, engine.Throughout)
 	reference := b.usable(played, steps)
 	// What goes wrong only after a long quiet must go wrong in the runs that are judged.
 	b.slow = played.Late || reference == nil && patienceFor(b.wrong(played, steps)) > engine.Hasty
@@ -66,7 +77,7 @@ func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience
 	c := &comparison{steps: steps}
 	plain := func(seed int64) func() *properties.Baseline {
 		return sync.OnceValue(func() *properties.Baseline {
-			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Variant: seed == variantSeed}
+			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Variant: int(-seed)}
 			played, err := engine.Play(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
 			if err != nil {
 				b.err = err
@@ -76,8 +87,25 @@ func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience
 			return b.usable(played, steps)
 		})
 	}
-	c.reference, c.variant = plain(ReferenceSeed), plain(variantSeed)
+	c.reference = plain(ReferenceSeed)
+	for i := range c.variants {
+		c.variants[i] = plain(-1 - int64(i))
+	}
 	return c
+}
+
+// repeats yields plain runs, each with one of its variants. The scenario's own steps come
+// first, since their variants are played only once for all seeds. Other steps get half as many.
+func (b *baselines) repeats(compared *comparison) iter.Seq2[*properties.Baseline, *properties.Baseline] {
+	return func(yield func(first, again *properties.Baseline) bool) {
+		for i, c := range slices.Compact([]*comparison{b.own, compared}) {
+			for _, variant := range c.variants[:variants/(i+1)] {
+				if c.reference() != nil && !yield(c.reference(), variant()) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // usable returns a plain run as a baseline, unless it went wrong before teardown

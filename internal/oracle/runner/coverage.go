@@ -17,6 +17,7 @@ func (r *Runner) covered(played *engine.Played, scenario *scenarios.Scenario, vi
 	e.Asserts = e.Asserts || r.subject.Body != nil || len(r.subject.Operators) == 0 || len(r.subject.Properties)+len(scenario.Rules) > 0
 	for _, lack := range played.Lacks {
 		if host, isHost := strings.CutPrefix(lack.What, "the host "); isHost {
+			host, _, _ = strings.Cut(host, " ") // A remark may follow.
 			e.RefusedHosts = append(e.RefusedHosts, host)
 		} else if !strings.HasPrefix(lack.What, "the API call ") { // The trace shows those.
 			e.UnservedCalls = append(e.UnservedCalls, lack.What)

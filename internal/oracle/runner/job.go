@@ -64,8 +64,8 @@ type Outcome struct {
 	Invalid []*scenarios.Error `json:",omitempty"`
 	// Unbuilt lists the programs that the job needs and did not find in its Builds.
 	Unbuilt []scenarios.Program `json:",omitempty"`
-	// Lacks says what programs asked for that the simulator does not have. Wanted lists
-	// the kinds that they looked for, in a trial.
+	// Lacks says what operators asked for that the simulator does not have. Wanted lists
+	// the kinds that programs looked for, in a trial.
 	Lacks  []engine.Lack `json:",omitempty"`
 	Wanted []engine.Want `json:",omitempty"`
 	coverage.Coverage

@@ -46,7 +46,8 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 	run := &properties.Run{
 		Trace:      played.Trace,
 		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario) && !r.awaitsPods(played)),
-		Reference:  compared.reference, Variant: compared.variant,
+		Reference:  compared.reference, Variant: compared.variants[0], Repeats: known.repeats(compared),
+		Fresh: func() *properties.Baseline { return known.freshInstallOf(played.Trace, scenario) },
 		Empty: func() *properties.Baseline { return known.emptyCluster(scenario) },
 	}
 	if len(r.subject.Properties) > 0 {

@@ -9,7 +9,7 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// despiteLacks returns the violations that stand although a program asked for something
+// despiteLacks returns the violations that stand although an operator asked for something
 // that the simulator does not have. An operator cannot be blamed for work that it could
 // not finish, nor be passed for it: doubt says so, unless a violation stands.
 func despiteLacks(scenario *scenarios.Scenario, played *engine.Played, violations []trace.Violation) (standing []trace.Violation, doubt string) {

@@ -105,6 +105,15 @@ func (r *Runner) Run(job Job) Outcome {
 	if err != nil {
 		return failed(err)
 	}
+	outcome := r.judged(job, known)
+	if earlier, hidden := r.beforeLastDeletions(job, known, outcome); hidden {
+		outcome = earlier
+	}
+	return known.unlessInherited(outcome)
+}
+
+// judged plays and judges the run of a job.
+func (r *Runner) judged(job Job, known *baselines) Outcome {
 	scenario := r.withSteps(StepsOf(r.scenario, job))
 	if known.slow {
 		job.Patience = engine.Throughout

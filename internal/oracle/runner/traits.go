@@ -27,6 +27,8 @@ type traits struct {
 	ofTeardown bool
 	// compares is true if it holds a run against the reference run.
 	compares bool
+	// probes is true if it looks only at what the last step has left.
+	probes bool
 	// safety is true if a violation is the operator's doing even where it could not reach
 	// its backend.
 	safety bool
@@ -39,9 +41,10 @@ var builtinTraits = map[string]traits{
 	"no-duplicates":     {depth: cause, compares: true},
 	"terminates":        {depth: cause, ofTeardown: true},
 	"settles":           {depth: cause},
-	"no-missed-wakeup":  {depth: cause, patience: engine.AfterTheSteps},
+	"no-missed-wakeup":  {depth: cause, patience: engine.AfterTheSteps, probes: true},
 	"no-leaks":          {depth: cause, patience: engine.AtTheEnd, ofTeardown: true, safety: true},
 	"same-outcome":      {depth: result, patience: engine.AfterTheSteps, compares: true},
+	"same-as-fresh":     {depth: result, patience: engine.AfterTheSteps},
 	"assert":            {depth: claim},
 }
 
@@ -64,6 +67,9 @@ func patienceOf(v trace.Violation, t *trace.Trace) engine.Patience {
 	needed := traitsOf(v.Property).patience
 	if _, builtin := builtinTraits[v.Property]; !builtin && v.Step > t.Outcome && t.Steps[min(v.Step, t.Last())].Phase == trace.Teardown {
 		return min(needed, engine.AtTheEnd)
+	}
+	if depthOf(v) == result && v.Step < t.Outcome {
+		return engine.Throughout // It is a result between two steps.
 	}
 	return needed
 }

@@ -4,11 +4,13 @@ import (
 	cryptorand "crypto/rand"
 	"fmt"
 	"math/rand"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 )
 
@@ -50,5 +52,17 @@ func TestSeedDecidesChanceOnlyWithinTheRun(t *testing.T) {
 	}
 	if draw(2) == first {
 		t.Error("seeds 1 and 2 draw the same")
+	}
+}
+
+func TestLongWorkOfOursIsNotTheOperators(t *testing.T) {
+	for function, want := range map[string]string{
+		"github.com/reconsim/reconsim/internal/play/engine.load": "a limit of the simulator",
+		"example.com/shop.Reconcile":                                  "the operator's goroutine at work.go:7",
+	} {
+		busy := callsite.Goroutine{State: "running", Frames: []callsite.Frame{{Function: function, File: "example.com/work.go", Line: 7}}}
+		if got := diagnoseActive([]callsite.Goroutine{busy}, "has computed for long").Diagnosis; !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q", function, got)
+		}
 	}
 }

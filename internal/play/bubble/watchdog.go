@@ -118,7 +118,7 @@ func where(g callsite.Goroutine) string {
 func diagnoseActive(goroutines []callsite.Goroutine, what string) *Stall {
 	at := slices.IndexFunc(goroutines, func(g callsite.Goroutine) bool { return active(g) && callsite.Innermost(g.Frames) != "" })
 	if at < 0 {
-		return &Stall{Diagnosis: "the operator " + what}
+		return &Stall{Diagnosis: "a limit of the simulator: code that is not the operator's " + what}
 	}
 	return &Stall{Diagnosis: fmt.Sprintf("the operator's goroutine at %s %s", where(goroutines[at]), what)}
 }

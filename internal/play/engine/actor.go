@@ -77,6 +77,7 @@ func (a *actor) insist(step scenarios.Step) error {
 		err := a.do(part)
 		if err != nil && !isVerdict(err) {
 			err = a.retry(func() error { return a.do(part) })
+			a.run.noteBadInput(part, err)
 		}
 		failures = append(failures, err)
 	}
@@ -108,7 +109,7 @@ func (r *run) split(step scenarios.Step) []scenarios.Step {
 		return []scenarios.Step{step}
 	}
 	all := definitionsFirst(step.Objects)
-	for start, end := 0, 0; r.plan.Variant && start < len(all); start = end {
+	for start, end := 0, 0; r.plan.Variant%2 == 1 && start < len(all); start = end {
 		for end < len(all) && all[end].GetKind() == all[start].GetKind() {
 			end++
 		}

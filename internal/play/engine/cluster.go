@@ -68,9 +68,7 @@ type simulated struct {
 
 func (r *run) simulate(hooks Hooks) Cluster {
 	options := apiserver.Options{NewUID: hooks.NewUID, NameSuffix: hooks.NameSuffix, Webhooks: hooks.Webhooks}
-	if r.plan.Variant {
-		options.EarlierWrites = revisionShift
-	}
+	options.EarlierWrites = int64(r.plan.Variant) * revisionShift
 	server := apiserver.New(options)
 	server.Observe(hooks.Observe)
 	return simulated{server, controlplane.New(server, controlplane.Options{Schedule: hooks.Schedule, Delay: hooks.Delay})}

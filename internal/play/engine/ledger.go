@@ -52,6 +52,7 @@ func newLedger() ledger {
 
 // observe is called by the server for each write that it stores.
 func (r *run) observe(ctx context.Context, c apiserver.Change) {
+	r.bubble.Alive() // To load a large dump is no stall.
 	from := originOf(ctx)
 	change := trace.Change{Revision: c.Revision, Old: c.Old, New: c.New}
 	r.recorder.Update(func(t *trace.Trace) {
@@ -115,7 +116,7 @@ func (r *run) takeChange(t *trace.Trace, c *trace.Change) {
 	l.terminating += objects.Marks(c.New) - objects.Marks(c.Old)
 	reconcile := t.ReconcileOf(step)
 	polled := reconcile != nil && (reconcile.Trigger == trace.Timer || reconcile.Trigger == trace.Retry)
-	if c.Routine = before == after || (polled && c.Old != nil && c.New != nil && objects.OnlyNoted(c.Old, c.New)); c.Routine {
+	if c.Routine = (before == after && step.Role != trace.User) || (polled && c.Old != nil && c.New != nil && objects.OnlyNoted(c.Old, c.New)); c.Routine {
 		written.noted = polled
 		return
 	}

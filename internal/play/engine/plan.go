@@ -56,9 +56,9 @@ type Plan struct {
 	// It is for operators that hold a mutex across calls.
 	Serial   bool
 	Patience Patience
-	// Variant starts at another time and at another resource version, and applies a
-	// step's objects of one kind in reverse.
-	Variant bool `json:"-"`
+	// Variant, if not 0, starts at another time and at another resource version for each
+	// number. An odd one applies a step's objects of one kind in reverse.
+	Variant int `json:"-"`
 	// Detail records logs and cache reads.
 	Detail bool
 	// Journal hears of each step as it starts, for a run that may kill the process.
@@ -89,6 +89,8 @@ type Played struct {
 	Trace *trace.Trace
 	// NoVerdict says why the run was cut short, or is empty.
 	NoVerdict string
+	// BadInput has a *scenarios.Error for each write of the user's that was refused for its content.
+	BadInput error
 	// Late is true if a patient wait saw a change that a hasty one would have missed.
 	Late bool
 	// Leaked is true if goroutines outlived the run.
@@ -99,7 +101,7 @@ type Played struct {
 	Unapplied []int
 	// Controllers has the actor of every work queue, whether or not it was used.
 	Controllers []string
-	// Lacks is what programs asked for in vain, and Wanted the kinds that they looked for.
+	// Lacks is what operators asked for in vain, and Wanted the kinds that programs looked for.
 	Lacks  []Lack
 	Wanted []Want
 

@@ -30,7 +30,7 @@ type Program struct {
 	Binary build.Binary
 }
 
-// Lack is something that a program asked for and the simulator does not have.
+// Lack is something that an operator asked for and the simulator does not have.
 type Lack struct {
 	// What is such as "the host api.example.com".
 	What string
@@ -117,12 +117,15 @@ func (r *run) programConfig(replica *replica) program.Config {
 	}
 }
 
+// podStreams are the only calls that dial the API server themselves.
+const podStreams = "exec, attach or port-forward on a Pod"
+
 // dial refuses a connection that does not carry HTTP, in a step of its own.
 func (r *run) dial(task *process.Task, req *http.Request) error {
 	address, _ := url.QueryUnescape(req.URL.Opaque) // The program has escaped it.
 	what, g := "the host "+address, gateFor(task, trace.Remote)
 	if host, _, _ := net.SplitHostPort(address); network.IsAPIHost(host) {
-		what, address = "exec, attach or port-forward on a Pod", "a Pod" // Only these dial the API server themselves.
+		what, address = podStreams, "a Pod"
 	}
 	g.step.Action, g.step.Call = "connect to "+address, &trace.Call{Verb: req.Method, URL: address}
 	_, err := r.exchange(req, g, func(*trace.Step) (reply, error) { //nolint:bodyclose // There is never a response.
@@ -132,9 +135,9 @@ func (r *run) dial(task *process.Task, req *http.Request) error {
 	return err
 }
 
-// lack notes what a task asked for in vain, if the task is a program's.
+// lack notes what a task asked for in vain.
 func (r *run) lack(task *process.Task, what string) {
-	if task == nil || !task.Process.IsProgram() {
+	if task == nil {
 		return
 	}
 	r.mu.Lock()

@@ -71,6 +71,32 @@ func (internet) Dialing() {
 	}
 }
 
+// ownTransport says why a host was out of reach even if a remote has it.
+const ownTransport = " (through a dialer of the operator's own; give its transport sim.Dial)"
+
+func (n internet) LookedUp(name string) {
+	r, what := n.run, "the host "+name
+	if strings.HasPrefix(name, network.APIHost) {
+		r.lack(process.Current(), podStreams)
+		return
+	}
+	// The resolver also tries the name within each of this machine's search domains.
+	r.mu.Lock()
+	r.programs.lacks = slices.DeleteFunc(r.programs.lacks, func(l Lack) bool { return strings.HasPrefix(l.What, what+".") })
+	for _, l := range r.programs.lacks {
+		if known, ours := strings.CutSuffix(l.What, ownTransport); ours && strings.HasPrefix(what, known+".") {
+			what = known
+		}
+	}
+	r.mu.Unlock()
+	r.lack(process.Current(), what+ownTransport)
+}
+
+func (n internet) Escaping(address string) {
+	n.run.lack(process.Current(), "the address "+address+ownTransport)
+	n.run.giveUp("a limit of the simulator: the operator would have connected to " + address + " for real")
+}
+
 func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 	return n.run.route(process.Current(), req)
 }

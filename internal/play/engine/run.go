@@ -53,6 +53,7 @@ type run struct {
 	// observer takes it.
 	mu        sync.Mutex
 	noVerdict string
+	badInput  error
 	counters  map[string]uint64
 	operators []*operator
 	replicas  map[*process.Process]*replica
@@ -88,7 +89,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 		return nil, failed
 	}
 	return &Played{
-		Trace: r.recorder.Trace(), NoVerdict: r.noVerdict, Late: r.activity.late, Leaked: leaked,
+		Trace: r.recorder.Trace(), NoVerdict: r.noVerdict, BadInput: r.badInput, Late: r.activity.late, Leaked: leaked,
 		States: r.ledger.states, Unapplied: r.scheduler.Unapplied(), run: r,
 		Lacks: r.programs.allLacks(), Wanted: r.programs.wanted, Controllers: r.controllers(),
 	}, nil
@@ -105,8 +106,8 @@ func (r *run) occupy() (leave func()) {
 
 func (r *run) play(b *bubble.Bubble) error {
 	process.EnterNone()
-	if r.bubble = b; r.plan.Variant {
-		time.Sleep(timeShift)
+	if r.bubble = b; r.plan.Variant > 0 {
+		time.Sleep(time.Duration(r.plan.Variant) * timeShift)
 	}
 	b.Seed(uint64(r.plan.Seed))
 	r.ctx, r.end = context.WithCancel(context.Background())
@@ -136,7 +137,7 @@ func (r *run) play(b *bubble.Bubble) error {
 		r.phases()
 	}()
 	if err := r.scheduler.Run(r.ctx.Done()); err != nil {
-		r.giveUp(fmt.Sprintf("%v after %d steps", err, budget))
+		r.giveUp(fmt.Sprintf("a limit of the simulator: %v after %d steps", err, budget))
 	}
 	return nil
 }

@@ -1,11 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/operator/process"
-	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/schedule"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -30,8 +31,10 @@ type activity struct {
 	// changed is the last change of state. disturbed also counts faults, starts and
 	// the user's steps, and lies in the future while a fault lasts.
 	changed, disturbed time.Time
-	// scheduled is the last change that ended a long rest.
+	// scheduled is the last change that ended a long rest, or one of shortRest, which is
+	// set once an operator has shown a schedule with a shorter period.
 	scheduled    time.Time
+	shortRest    time.Duration
 	watchTrouble time.Time
 	faultsEnd    time.Time
 	// planeRetries are the retries that the control plane has scheduled.
@@ -42,8 +45,10 @@ type activity struct {
 
 type retry struct{ scheduled, due time.Time }
 
+func (a *activity) rest() time.Duration { return cmp.Or(a.shortRest, schedule.LongRest) }
+
 func (a *activity) change(at time.Time) {
-	if at.Sub(a.disturbed) >= objects.ScheduleGap {
+	if at.Sub(a.disturbed) >= a.rest() {
 		a.scheduled = at
 	}
 	a.changed = latest(a.changed, at)
@@ -138,7 +143,7 @@ func (w *waiter) over(now time.Time) (bool, time.Time) {
 	}
 	r.mu.Lock()
 	heat, changed, disturbed := r.ledger.loops.heat, r.activity.changed, r.activity.disturbed
-	w.onSchedule = r.activity.scheduled.After(w.began) && changed.Sub(r.activity.scheduled) < objects.ScheduleGap
+	w.onSchedule = r.activity.scheduled.After(w.began) && changed.Sub(r.activity.scheduled) < r.activity.rest()
 	othersAct := !w.outsider && r.outsiders > 0
 	r.mu.Unlock()
 	if w.deadline = r.allowingForFaults(w.deadline); othersAct {
@@ -183,7 +188,7 @@ func (w *waiter) finish(end trace.SettleEnd) (bool, time.Time) {
 func (w *waiter) look(now time.Time) time.Time {
 	r := w.run
 	r.mu.Lock()
-	calm := r.activity.calmAt()
+	calm, rest := r.activity.calmAt(), r.activity.rest()
 	r.mu.Unlock()
 	if now.Before(calm) {
 		return calm
@@ -198,7 +203,7 @@ func (w *waiter) look(now time.Time) time.Time {
 	horizon := w.disturbed.Add(r.scenario.Within)
 	if w.onSchedule {
 		// Such work may go on for ever. Only what this round of it set off is waited for.
-		horizon = earliest(horizon, latest(w.deadline, w.disturbed.Add(objects.ScheduleGap/2)))
+		horizon = earliest(horizon, latest(w.deadline, w.disturbed.Add(rest/2)))
 	}
 	for _, key := range keys {
 		if !key.Wakes.IsZero() && key.Wakes.Before(horizon) && key.LastTimed.Before(w.disturbed) {
@@ -286,7 +291,10 @@ func (a *actor) settle(w wish) bool {
 	defer r.scheduler.Pause()()
 	began := time.Now()
 	record := trace.Settle{From: r.recorder.Latest().Index}
-	if record.End = a.wait(w); record.End == "" {
+	if record.End = a.wait(w); record.End == trace.TimedOut && a.findSchedule() {
+		record.End = a.wait(w)
+	}
+	if record.End == "" {
 		return false // The run has ended.
 	}
 	r.takeInventories()

@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
 )
+
+// farTimer is the longest that an operator may leave a change to its timer, unless the
+// scenario allows longer.
+const farTimer = time.Hour
 
 // probe looks for missed wake-ups: in a quiet cluster, neither reconciling
 // everything again nor restarting should change anything.
@@ -22,7 +27,7 @@ func (a *actor) probe() {
 		return
 	}
 	for _, p := range r.processes() {
-		p.ReconcileAll()
+		p.ReconcileAll(time.Now().Add(max(r.scenario.Within, farTimer)))
 	}
 	if !a.settle(wish{}) {
 		return
