@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [realcluster, browser, manual]
+  build-tags: [realcluster, browser, manual, versions]
 
 linters:
   default: standard

@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 SOAK := go test -count=1 -timeout 0 ./internal/checks/soak
 
-.PHONY: test build lint vet compat tools determinism race fuzz soak table bench conformance realcluster confirm browser manual thirdparty survey newest versions dist
+.PHONY: test build lint vet compat tools determinism race fuzz soak table bench conformance realcluster confirm programs browser manual thirdparty survey newest versions dist
 
 test:
 	go test -vet=off ./...
@@ -22,7 +22,7 @@ lint:
 	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...) || exit; done
 
 vet:
-	go vet -tags realcluster,manual ./...
+	go vet -tags realcluster,manual,versions ./...
 
 # The exported API, against that of the release.
 RELEASED ?= e81a57a
@@ -70,6 +70,10 @@ realcluster:
 CONFIRM ?= .
 confirm:
 	go test -count=1 -timeout 0 -vet=off -tags realcluster -run '$(CONFIRM)' ./internal/search/confirm
+
+# Programs on the oldest controller-runtime, and on the newest Go.
+programs:
+	go test -count=1 -timeout 0 -vet=off -tags versions -run 'Oldest|Newest' ./internal/checks/programs
 
 browser:
 	cd internal/output/report/browsertest && go test -count=1 -vet=off -tags browser ./...

@@ -14,7 +14,8 @@ type Goroutine struct {
 }
 
 var (
-	headerLine = regexp.MustCompile(`^goroutine \d+ .*?\[(.*)\]:$`)
+	// From Go 1.27 on, a goroutine's profiler labels follow its state.
+	headerLine = regexp.MustCompile(`^goroutine \d+ .*?\[(.*?)\](?: \{.*\})?:$`)
 	fileLine   = regexp.MustCompile(`^\t(.+):(\d+)( .*)?$`)
 )
 

@@ -26,7 +26,8 @@ type controllers struct {
 	// that have had a worker. name is the latest of the former.
 	announced, working int
 	name               string
-	campaigning, led   bool
+	// led is true once all of its controllers have worked. Others may come and go later.
+	campaigning, led bool
 	// since is when the program started, or was elected.
 	since time.Time
 }
@@ -51,6 +52,7 @@ func (l *life) control(e wire.Event, t *task) {
 		l.announced, l.name = l.announced+1, e.Text
 	case wire.Campaigning, wire.Leading:
 		l.campaigning, l.since = e.Kind == wire.Campaigning, time.Now()
+		l.led = !l.campaigning && l.working > 0 && l.working >= l.announced
 	case wire.QueueMade:
 		l.makeQueue(e.ID, cmp.Or(e.Text, l.name, "queue"), e.Flag)
 	case wire.KeyNamed:
@@ -62,9 +64,8 @@ func (l *life) control(e wire.Event, t *task) {
 	case wire.Added:
 		q.add(e, t)
 	case wire.Waiting:
-		if q.WorkerWaits(); !q.working {
-			q.working, l.working = true, l.working+1
-		}
+		q.WorkerWaits()
+		l.count(q)
 	case wire.Finished:
 		if done := q.latest[e.Key]; done != nil && !done.ended {
 			done.ended = true
@@ -73,7 +74,16 @@ func (l *life) control(e wire.Event, t *task) {
 		}
 	case wire.QueueShut:
 		q.ShutDown()
+		l.count(q)
 	}
+}
+
+// count notes that a queue is no longer waited for.
+func (c *controllers) count(q *queue) {
+	if !q.working {
+		q.working, c.working = true, c.working+1
+	}
+	c.led = c.led || (!c.campaigning && c.working >= c.announced)
 }
 
 func (l *life) makeQueue(id uint32, name string, dropsTimers bool) {
@@ -130,9 +140,7 @@ func (t *task) report() {
 func (l *life) Leads() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	works := l.working >= max(l.announced, 1)
-	l.led = l.led || (works && !l.campaigning && l.announced > 0 && time.Since(l.since) >= queueless)
-	return !l.campaigning && (works || (l.announced+len(l.queues) == 0 && time.Since(l.since) >= queueless))
+	return !l.campaigning && (l.led || (l.announced+len(l.queues) == 0 && time.Since(l.since) >= queueless))
 }
 
 // Starting implements process.Body. A second replica that waits for the Lease is at rest.
@@ -140,7 +148,7 @@ func (l *life) Starting() bool {
 	leads := l.Leads()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return !leads && !l.led && (l.cfg.Alone || !l.campaigning)
+	return !leads && (l.cfg.Alone || !l.campaigning)
 }
 
 // stuck returns the end of a program that is still starting when its time is up. It would
