@@ -28,7 +28,7 @@ func (a *actor) findSchedule() bool {
 		a.sleep(rest / 4)
 		return changed().Equal(before)
 	}
-	if !staysCalm() && !staysCalm() { // The first lets the round end.
+	if atOnce := staysCalm(); !atOnce && !staysCalm() { // The last round may still be under way.
 		return false
 	}
 	for _, p := range r.processes() {
