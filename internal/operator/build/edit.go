@@ -20,8 +20,10 @@ type patch struct {
 	// "guest" before its name. imports is what those declarations need, and the package
 	// must import it already.
 	calls, imports []string
-	// added names a file in hooks that joins the package.
+	// added names a file in hooks that joins the package. adapt, if set, fits its text to
+	// the package's version.
 	added string
+	adapt func(text string, to sources) string
 }
 
 // edit changes a file's text, or returns it as it is.
@@ -180,7 +182,9 @@ func (c patch) apply(p goPackage, original sources) (sources, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[addedFile] = head(addedFile) + string(text)
+		if files[addedFile] = head(addedFile) + string(text); c.adapt != nil {
+			files[addedFile] = c.adapt(files[addedFile], original)
+		}
 	}
 	return files, nil
 }

@@ -1,11 +1,13 @@
 package build
 
+import "strings"
+
 // Any change to these patches has every program compiled again from nothing, so they hold
 // only hooks. The logic is in package guest.
 
 // standardPatches make Go's standard library deterministic, and cut it off from the machine.
 var standardPatches = map[string]patch{
-	"runtime": {added: "runtime.txt", edits: []edit{
+	"runtime": {added: "runtime.txt", adapt: forGo127, edits: []edit{
 		// One thread, as on wasm.
 		replace(`const haveSysmon = .*`, "const haveSysmon = false"),
 		before("dolockOSThread", "return"),
@@ -90,6 +92,15 @@ var standardPatches = map[string]patch{
 			before("Server.Serve", "guestServing(s, serverHandler{s}, l)"),
 		},
 	},
+}
+
+// forGo127 follows that version's runtime, which multiplies with math/bits and has a
+// cheap generator of each width.
+func forGo127(text string, runtime sources) string {
+	if !runtime.contain("mp.cheaprand64 = ") {
+		return text
+	}
+	return strings.NewReplacer(`"internal/runtime/math"`, `math "math/bits"`, "mp.cheaprand, ", "mp.cheaprand = uint32(rand()); mp.cheaprand64, ").Replace(text)
 }
 
 // SecondThread is the fatal error of a program whose runtime wants one.
