@@ -16,17 +16,17 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// brood is the children of one kind that an owner has, or the resources of one
+// siblings is the children of one kind that an owner has, or the resources of one
 // remote. Objects with a generated name and no owner form one by their prefix.
-type brood struct {
+type siblings struct {
 	owner trace.Ref
 	kind  string
 	host  string
 }
 
-// family tells apart the broods of owners that have the same name.
+// family tells apart the groups of owners that have the same name.
 type family struct {
-	brood
+	siblings
 	owner types.UID
 }
 
@@ -36,21 +36,21 @@ type member struct {
 	step int
 }
 
-// noDuplicates demands that no brood is ever larger than all that the reference
+// noDuplicates demands that no group of siblings is ever larger than all that the reference
 // run made of it, and that no poll adds to one each time, as it may in that run too.
 func noDuplicates(r *Run) []trace.Violation {
 	var violations []trace.Violation
 	var reference *Baseline
-	var totals map[brood]int
-	reported := map[brood]bool{}
-	countBroods(r.Trace, func(b brood, living map[string]member) {
+	var totals map[siblings]int
+	reported := map[siblings]bool{}
+	countGroups(r.Trace, func(b siblings, living map[string]member) {
 		if totals == nil {
-			totals = map[brood]int{}
+			totals = map[siblings]int{}
 			if reference = baseline(r.Reference); reference != nil {
 				totals = reference.totals()
 			}
 		}
-		_, comparable := totals[brood{owner: b.owner}]
+		_, comparable := totals[siblings{owner: b.owner}]
 		if comparable && len(living) > totals[b] && !reported[b] {
 			reported[b] = true
 			if !growsOnSchedule(b, r.Trace, reference.Trace) {
@@ -64,13 +64,13 @@ func noDuplicates(r *Run) []trace.Violation {
 	return madeAtEveryPoll(r.Trace)
 }
 
-// growsOnSchedule reports whether scheduled work adds to a brood in either run, so that
+// growsOnSchedule reports whether scheduled work adds to a group in either run, so that
 // the longer one has more of it.
-func growsOnSchedule(b brood, run, reference *trace.Trace) (grows bool) {
+func growsOnSchedule(b siblings, run, reference *trace.Trace) (grows bool) {
 	rest := min(schedule.Rest(run), schedule.Rest(reference))
 	for _, t := range []*trace.Trace{run, reference} {
 		scheduled := schedule.Steps(t, rest)
-		countBroods(t, func(grown brood, living map[string]member) {
+		countGroups(t, func(grown siblings, living map[string]member) {
 			for _, m := range living {
 				grows = grows || (grown == b && scheduled[m.step])
 			}
@@ -79,7 +79,7 @@ func growsOnSchedule(b brood, run, reference *trace.Trace) (grows bool) {
 	return grows
 }
 
-func explainDuplicate(t *trace.Trace, b brood, living map[string]member, total int) trace.Violation {
+func explainDuplicate(t *trace.Trace, b siblings, living map[string]member, total int) trace.Violation {
 	members := slices.SortedFunc(maps.Values(living), func(x, y member) int { return cmp.Or(x.step-y.step, cmp.Compare(x.name, y.name)) })
 	newest := t.Steps[members[len(members)-1].step]
 	v := trace.Violation{Step: newest.Index, Cause: b.host + b.owner.Kind + " " + b.kind + " by " + controller(newest)}
@@ -101,11 +101,11 @@ func explainDuplicate(t *trace.Trace, b brood, living map[string]member, total i
 	return v
 }
 
-// countBroods returns how many members operators made for each brood, and has an
+// countGroups returns how many members operators made for each group, and has an
 // entry with no kind for each owner that existed. grew, if not nil, hears of each
 // new member.
-func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]int {
-	totals := map[brood]int{{}: 0}
+func countGroups(t *trace.Trace, grew func(siblings, map[string]member)) map[siblings]int {
+	totals := map[siblings]int{{}: 0}
 	living := map[family]map[string]member{}
 	join := func(f family, id string, m member) {
 		if _, already := living[f][id]; already {
@@ -115,9 +115,9 @@ func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]
 			living[f] = map[string]member{}
 		}
 		living[f][id] = m
-		totals[f.brood]++
+		totals[f.siblings]++
 		if grew != nil {
-			grew(f.brood, living[f])
+			grew(f.siblings, living[f])
 		}
 	}
 	names, made := map[types.UID]trace.Ref{}, map[types.UID]bool{}
@@ -127,7 +127,7 @@ func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]
 		if c.Old == nil {
 			ref := outcome.StableRef(o)
 			names[uid], made[uid] = ref, t.Steps[c.Step].Role == trace.Operator && ref.IsState()
-			totals[brood{owner: ref}] += 0
+			totals[siblings{owner: ref}] += 0
 		}
 		if !made[uid] || c.Routine {
 			continue
@@ -144,11 +144,11 @@ func countBroods(t *trace.Trace, grew func(brood, map[string]member)) map[brood]
 	}
 	for _, s := range t.Steps {
 		for _, name := range s.Removed {
-			delete(living[family{brood: brood{host: hostOf(name)}}], name)
+			delete(living[family{siblings: siblings{host: hostOf(name)}}], name)
 		}
 		for _, name := range s.Made {
 			if s.Index > 0 {
-				join(family{brood: brood{host: hostOf(name)}}, name, member{strings.TrimPrefix(name, hostOf(name)+": "), s.Index})
+				join(family{siblings: siblings{host: hostOf(name)}}, name, member{strings.TrimPrefix(name, hostOf(name)+": "), s.Index})
 			}
 		}
 	}
@@ -164,11 +164,11 @@ func familiesOf(o *unstructured.Unstructured, names map[types.UID]trace.Ref) []f
 	var families []family
 	for _, owner := range o.GetOwnerReferences() {
 		if ref, known := names[owner.UID]; known {
-			families = append(families, family{brood{owner: ref, kind: o.GetKind()}, owner.UID})
+			families = append(families, family{siblings{owner: ref, kind: o.GetKind()}, owner.UID})
 		}
 	}
 	if families == nil && o.GetGenerateName() != "" {
-		return []family{{brood: brood{owner: outcome.StableRef(o), kind: o.GetKind()}}}
+		return []family{{siblings: siblings{owner: outcome.StableRef(o), kind: o.GetKind()}}}
 	}
 	return families
 }

@@ -72,7 +72,7 @@ type Run struct {
 type Baseline struct {
 	Trace *trace.Trace
 
-	totals  func() map[brood]int
+	totals  func() map[siblings]int
 	outcome func() *outcome.Run
 }
 
@@ -80,7 +80,7 @@ type Baseline struct {
 func NewBaseline(t *trace.Trace) *Baseline {
 	return &Baseline{
 		Trace:   t,
-		totals:  sync.OnceValue(func() map[brood]int { return countBroods(t, nil) }),
+		totals:  sync.OnceValue(func() map[siblings]int { return countGroups(t, nil) }),
 		outcome: sync.OnceValue(func() *outcome.Run { return outcome.Of(t) }),
 	}
 }

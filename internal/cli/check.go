@@ -22,7 +22,7 @@ import (
 )
 
 // programShrink is longer than the usual time for shrinking, as a program's runs are.
-const programShrink = 20 * time.Second
+const programShrink = 15 * time.Second
 
 type checkFlags struct {
 	huntFlags
@@ -90,6 +90,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	for _, t := range tried {
 		tasks = append(tasks, hunt.Task{Scenario: t.Scenario, Executors: f.harnesses[0].pool.Executors, Useless: t.Useless, Once: t.Once})
 	}
+	f.options.ShrinkLast = true
 	if results, err = f.hunt(cmd, tasks, folder); results == nil {
 		return err
 	}

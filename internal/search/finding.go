@@ -29,7 +29,8 @@ type Finding struct {
 	// Replay plays that run again.
 	Replay *scenarios.Replay
 	// Plain is true if its steps have been seen to show it in the plain order, seed 0.
-	Plain bool
+	// NeedsSeed is true if they have been seen not to.
+	Plain, NeedsSeed bool
 	// Flaky is set if the seed does not give the same run every time.
 	Flaky *Flaky
 }
@@ -95,6 +96,7 @@ func (f *Finding) tryPlainOrder(ctx context.Context, executor Executor) {
 	job := runner.Seeded(f.Replay.Scenario, runner.ReferenceSeed, f.Replay.Serial)
 	job.Steps, job.Brief = &f.Replay.Scenario.Steps, true
 	f.Plain = f.Replay.Seed == runner.ReferenceSeed || Among(executor.Run(ctx, f.Replay.Scenario, job).Unwaived(), f.Violation)
+	f.NeedsSeed = !f.Plain && ctx.Err() == nil
 }
 
 // Same reports whether two violations are sightings of one bug.

@@ -120,6 +120,8 @@ func Finding(w io.Writer, f *search.Finding) {
 	switch {
 	case f.Plain:
 		fmt.Fprintln(w, "\n  It needs no fault and no unusual order.")
+	case f.Replay.Shrunk && len(f.Replay.Departures) == 0 && !f.NeedsSeed:
+		fmt.Fprintln(w, "\n  It needs no fault.")
 	case f.Replay.Shrunk && len(f.Replay.Departures) == 0:
 		fmt.Fprintf(w, "\n  It needs no fault, but the names, delays or order of cached lists that seed %d picks: seed 0 does not show it.\n", f.Replay.Seed)
 	case f.Replay.Shrunk:

@@ -181,8 +181,8 @@ func (r *run) reseed() {
 	}
 }
 
-// mourn reseeds if a process has been dying since the run was last idle.
-func (r *run) mourn() {
+// reseedAfterDeaths reseeds if a process has been dying since the run was last idle.
+func (r *run) reseedAfterDeaths() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.dying) > 0 {

@@ -147,7 +147,7 @@ func (r *run) idle() {
 	r.bubble.Idle()
 	r.runPrograms()
 	r.server.CatchUp()
-	r.mourn()
+	r.reseedAfterDeaths()
 	r.takeStock()
 	r.offerDeliveries()
 	r.offerPlaneMoves()

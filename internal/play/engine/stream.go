@@ -41,8 +41,8 @@ func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *pr
 	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {
 		s.pop(event, opened)
 	}
-	w.OnReady(s.stir)
-	s.stir()
+	w.OnReady(s.lookAgain)
+	s.lookAgain()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, c := range []context.Context{ctx, r.life(p)} {
@@ -51,8 +51,8 @@ func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *pr
 	return s
 }
 
-// stir has the stream looked at once the run is idle.
-func (s *stream) stir() {
+// lookAgain has the stream looked at once the run is idle.
+func (s *stream) lookAgain() {
 	s.run.mu.Lock()
 	s.run.streams = append(s.run.streams, s)
 	s.run.mu.Unlock()
@@ -125,7 +125,7 @@ func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
 	default:
 		s.pop(event, step)
 	}
-	s.stir()
+	s.lookAgain()
 }
 
 func (s *stream) pop(event apiserver.Event, step *trace.Step) {

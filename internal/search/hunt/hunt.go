@@ -44,6 +44,8 @@ type Options struct {
 	// Shrink is the time allowed for shrinking each finding. None goes on for longer
 	// than this after For.
 	Shrink time.Duration
+	// ShrinkLast leaves all of For to seeds. The findings then share twice Shrink.
+	ShrinkLast bool
 	// Serial starts with one reconcile at a time.
 	Serial bool
 	Store  Store
@@ -60,9 +62,9 @@ type Hunt struct {
 	stretch  time.Duration
 	deadline time.Time
 
-	// mu guards the quarries and what they hold.
-	mu       sync.Mutex
-	quarries []*quarry
+	// mu guards the scenarios' states and what they hold.
+	mu        sync.Mutex
+	scenarios []*scenarioState
 }
 
 // New returns a hunt that has not started.
@@ -70,7 +72,7 @@ func New(tasks []Task, options Options) *Hunt {
 	h := &Hunt{options: options, stretch: maxStretch}
 	named := map[string]int{}
 	for _, task := range tasks {
-		h.quarries, h.workers = append(h.quarries, newQuarry(task, &h.options, named[task.Scenario.Name])), len(task.Executors)
+		h.scenarios, h.workers = append(h.scenarios, newScenarioState(task, &h.options, named[task.Scenario.Name])), len(task.Executors)
 		named[task.Scenario.Name]++
 	}
 	if options.For > 0 && len(tasks) > 0 {
@@ -82,7 +84,7 @@ func New(tasks []Task, options Options) *Hunt {
 // Unfinished returns the results of a hunt that is interrupted before its first run.
 func Unfinished(tasks []Task, options Options) []*Result {
 	var results []*Result
-	for _, q := range New(tasks, options).quarries {
+	for _, q := range New(tasks, options).scenarios {
 		results = append(results, q.finish(true))
 	}
 	return results
@@ -104,7 +106,7 @@ func (h *Hunt) Run(ctx context.Context) ([]*Result, error) {
 	defer h.mu.Unlock()
 	var results []*Result
 	var err error
-	for _, q := range h.quarries {
+	for _, q := range h.scenarios {
 		results, err = append(results, q.finish(ctx.Err() != nil && !h.late())), errors.Join(err, q.invalid, q.unsaved)
 	}
 	return results, err
@@ -113,7 +115,7 @@ func (h *Hunt) Run(ctx context.Context) ([]*Result, error) {
 func (h *Hunt) late() bool { return !h.deadline.IsZero() && !time.Now().Before(h.deadline) }
 
 func (h *Hunt) work(ctx context.Context, worker int) {
-	var q *quarry
+	var q *scenarioState
 	for ctx.Err() == nil {
 		if q = h.claim(q); q == nil {
 			return
@@ -130,12 +132,12 @@ func (h *Hunt) work(ctx context.Context, worker int) {
 
 // claim returns the scenario with work left that has had the least time, and books a
 // stretch on it. Work that is not ready yet falls to the worker that it waits for.
-func (h *Hunt) claim(current *quarry) *quarry {
+func (h *Hunt) claim(current *scenarioState) *scenarioState {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var best *quarry
+	var best *scenarioState
 	late := h.late()
-	for _, q := range h.quarries {
+	for _, q := range h.scenarios {
 		if (late || !q.hasSeeds()) && q.ripe() < 0 {
 			continue
 		}
@@ -150,11 +152,12 @@ func (h *Hunt) claim(current *quarry) *quarry {
 }
 
 // step shrinks a finding or runs a seed, and reports whether there was one.
-func (h *Hunt) step(ctx context.Context, q *quarry, executor search.Executor) bool {
+func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Executor) bool {
 	h.mu.Lock()
-	if l := q.takeLead(); l != nil {
+	if l := h.takeLead(q); l != nil {
+		budget := h.shrinkBudget()
 		h.mu.Unlock()
-		found := l.investigate(ctx, executor, q.Scenario, h.shrinkBudget())
+		found := l.investigate(ctx, executor, q.Scenario, budget)
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		q.solve(l, found)
@@ -184,11 +187,26 @@ func (h *Hunt) step(ctx context.Context, q *quarry, executor search.Executor) bo
 	return true
 }
 
+func (h *Hunt) takeLead(q *scenarioState) *lead {
+	if h.options.ShrinkLast && !h.late() && q.hasSeeds() {
+		return nil
+	}
+	return q.takeLead()
+}
+
+// shrinkBudget is the time for a lead that has just been taken. The caller holds h.mu.
 func (h *Hunt) shrinkBudget() time.Duration {
-	if h.late() {
+	switch {
+	case !h.late():
+		return h.options.Shrink
+	case !h.options.ShrinkLast:
 		return h.options.Shrink - time.Since(h.deadline)
 	}
-	return h.options.Shrink
+	waiting := 0
+	for _, q := range h.scenarios {
+		waiting += len(q.leads)
+	}
+	return min(h.options.Shrink, (2*h.options.Shrink-time.Since(h.deadline))/time.Duration(waiting/h.workers+1))
 }
 
 // Status is how far a hunt has come, over all its scenarios.
@@ -202,7 +220,7 @@ func (h *Hunt) Status() Status {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var s Status
-	for _, q := range h.quarries {
+	for _, q := range h.scenarios {
 		s.Runs, s.Findings, s.Unjudged = s.Runs+q.result.Runs, s.Findings+len(q.result.Findings), s.Unjudged+q.result.Unjudged
 		s.States += q.states()
 	}

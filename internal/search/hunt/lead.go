@@ -33,7 +33,7 @@ func subject(scenario *scenarios.Scenario, o runner.Outcome) (v trace.Violation,
 
 // sight files a failed run under its cause. A new cause is saved at once, since
 // shrinking takes seconds that the process may not have.
-func (q *quarry) sight(job runner.Job, o runner.Outcome, count int) {
+func (q *scenarioState) sight(job runner.Job, o runner.Outcome, count int) {
 	v, expected := subject(q.Scenario, o)
 	known := len(q.result.Findings)
 	f := q.result.addFinding(Finding{
@@ -54,13 +54,13 @@ func (q *quarry) sight(job runner.Job, o runner.Outcome, count int) {
 	q.options.Found(q.Scenario.Name, *f)
 }
 
-func (q *quarry) addLead(l *lead) {
+func (q *scenarioState) addLead(l *lead) {
 	q.leads = append(q.leads, l)
 	q.save(l.finding, search.Follow(context.Background(), played(l.outcome), q.Scenario, l.job, l.outcome, l.target, 0))
 }
 
 // updateLead has a finding shrunk from this run, if its seed is the lowest.
-func (q *quarry) updateLead(l *lead) {
+func (q *scenarioState) updateLead(l *lead) {
 	if at := slices.IndexFunc(q.leads, func(known *lead) bool { return known.finding == l.finding }); at >= 0 && l.finding.Seed == l.job.Seed {
 		q.leads[at] = l
 	}
@@ -73,18 +73,18 @@ func (p played) Run(context.Context, *scenarios.Scenario, runner.Job) runner.Out
 	return runner.Outcome(p)
 }
 
-func (q *quarry) save(f *Finding, found *search.Finding) {
+func (q *scenarioState) save(f *Finding, found *search.Finding) {
 	files, err := q.options.Store.Save(found)
 	f.Files, q.unsaved = cmp.Or(files, f.Files), cmp.Or(q.unsaved, err)
 }
 
 // ripe returns the position of a lead for which no lower seed is still running, or
 // -1. Waiting for those makes the saved file independent of the number of workers.
-func (q *quarry) ripe() int {
+func (q *scenarioState) ripe() int {
 	return slices.IndexFunc(q.leads, func(l *lead) bool { return len(q.running) == 0 || slices.Min(q.running) > l.job.Seed })
 }
 
-func (q *quarry) takeLead() *lead {
+func (q *scenarioState) takeLead() *lead {
 	at := q.ripe()
 	if at < 0 {
 		return nil
@@ -105,7 +105,7 @@ func (l *lead) investigate(ctx context.Context, executor search.Executor, scenar
 }
 
 // solve replaces a finding's files by those of its shrunk run.
-func (q *quarry) solve(l *lead, found *search.Finding) {
+func (q *scenarioState) solve(l *lead, found *search.Finding) {
 	var story strings.Builder
 	explain.Finding(&story, found)
 	l.finding.story = story.String()

@@ -85,7 +85,7 @@ func TestAMissingShardIsNoPass(t *testing.T) {
 
 func TestAShardThatRanNothingIsNoPass(t *testing.T) {
 	late := newRig(Options{Seed: 1, Runs: 30, Shard: Shard{1, 2}}, passing)
-	idle := newQuarry(Task{Scenario: late.scenarios[0]}, &late.options, 0).finish(false)
+	idle := newScenarioState(Task{Scenario: late.scenarios[0]}, &late.options, 0).finish(false)
 	NewWithT(t).Expect(merge(t, shardLine(t, Options{Runs: 30, Shard: Shard{0, 2}}, passing), jsonOf(t, []*Result{idle}))).To(ConsistOf(And(
 		HaveField("Trouble()", NoVerdict), HaveField("Reason", "the time of shard 1/2 ran out before its first seed"))))
 }

@@ -9,7 +9,7 @@ import (
 
 // warn files a run under the cause of each of its warnings. One that fails no run is
 // shrunk and saved only for a report, as an expected finding is.
-func (q *quarry) warn(job runner.Job, o runner.Outcome, count int) {
+func (q *scenarioState) warn(job runner.Job, o runner.Outcome, count int) {
 	for _, v := range search.Distinct(o) {
 		known := len(q.result.Warnings)
 		f := q.result.addWarning(Finding{

@@ -12,11 +12,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
-	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/project"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
@@ -61,12 +59,12 @@ func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir str
 		all, err = play()
 	}
 	for _, remedy := range remedies {
-		if err != nil || remedy.trouble(all) == 0 || !slices.ContainsFunc(all, hasWorkloads) {
+		if err != nil || !slices.ContainsFunc(all, remedy.needed) {
 			continue
 		}
 		found.SetWorkloads(remedy.workloads)
 		before := all
-		if all, err = play(); err == nil && remedy.trouble(all) < remedy.trouble(before) {
+		if all, err = play(); err == nil && remedy.helped(before, all) {
 			break
 		}
 		found.SetWorkloads("")
@@ -82,33 +80,6 @@ func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir str
 type played struct {
 	scenario *scenarios.Scenario
 	runner.Outcome
-}
-
-// remedies are for what the stand-ins for workloads cannot know, since no container runs.
-// One is kept only if it lessens the trouble.
-var remedies = []struct {
-	trouble   func([]played) int
-	workloads scenarios.Outcome
-}{{lacksAtWork, scenarios.Hold}, {restlessWaits, scenarios.Run}}
-
-func lacksAtWork(all []played) (count int) {
-	for _, p := range all {
-		count += len(slices.DeleteFunc(slices.Clone(p.Lacks), func(l engine.Lack) bool { return !l.AtWork }))
-	}
-	return count
-}
-
-func restlessWaits(all []played) (count int) {
-	for _, p := range all {
-		if p.Trace != nil && slices.ContainsFunc(p.Trace.Settles, func(s trace.Settle) bool { return s.End != trace.Quiet }) {
-			count++
-		}
-	}
-	return count
-}
-
-func hasWorkloads(p played) bool {
-	return p.Trace != nil && slices.ContainsFunc(p.Trace.Steps, func(s *trace.Step) bool { return s.Actor == string(controlplane.Workloads) })
 }
 
 // mend reports whether it has changed the project.
@@ -187,7 +158,7 @@ func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
 	made, reconciled, controllers := work(o.Trace)
 	if len(controllers) > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("the operator reconciled %d of %s and created %s, with %s (%s)", reconciled, explain.Count(made, "sample"),
-			explain.Count(created(o.Trace), "object"), explain.Count(len(controllers), "controller"), objects.Shorten(strings.Join(controllers, ", "), 100)))
+			explain.Count(created(played{scenario, o}), "object"), explain.Count(len(controllers), "controller"), objects.Shorten(strings.Join(controllers, ", "), 100)))
 	}
 	if exit := failedStart(o.Trace); exit != nil {
 		r.Useless = "the operator exits as it starts: " + exit.Error
@@ -203,16 +174,6 @@ func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
 		r.Notes = append(r.Notes, "the simulation lacks what it asked for: "+lacks)
 	}
 	return r
-}
-
-// created counts the objects that reconciles made, less Events.
-func created(t *trace.Trace) (count int) {
-	for _, c := range t.Changes {
-		if c.Old == nil && !c.Routine && t.ReconcileOf(t.Steps[c.Step]) != nil {
-			count++
-		}
-	}
-	return count
 }
 
 // work counts the objects that the user made and those of them that a reconcile was

@@ -19,8 +19,8 @@ import (
 // goes to the others.
 const giveUpAfter = 20
 
-// quarry is the state of the hunt in one scenario. The hunt's mutex guards it.
-type quarry struct {
+// scenarioState is the state of the hunt in one scenario. The hunt's mutex guards it.
+type scenarioState struct {
 	Task
 	options *Options
 	result  *Result
@@ -41,7 +41,7 @@ type quarry struct {
 	invalid, unsaved error
 }
 
-func newQuarry(task Task, options *Options, harness int) *quarry {
+func newScenarioState(task Task, options *Options, harness int) *scenarioState {
 	s := task.Scenario
 	r := &Result{
 		Line: search.Line{Scenario: s.Name}, Findings: []*Finding{}, Shard: options.Shard,
@@ -57,7 +57,7 @@ func newQuarry(task Task, options *Options, harness int) *quarry {
 	if options.Serial {
 		r.Serial = "as asked"
 	}
-	q := &quarry{
+	q := &scenarioState{
 		Task: task, options: options, result: r,
 		size: options.Shard.size(options.Seed, options.Runs), wantsReference: options.Shard.Index == 0,
 	}
@@ -78,12 +78,12 @@ func contentOf(scenario *scenarios.Scenario) string {
 	return fmt.Sprintf("%016x", objects.Hash(position.ReplaceAll(encoded, nil)))
 }
 
-func (q *quarry) hasSeeds() bool {
+func (q *scenarioState) hasSeeds() bool {
 	return (q.wantsReference || q.issued < q.size) && q.invalid == nil && q.Useless == "" && q.unjudgedInARow < giveUpAfter
 }
 
 // issue hands out the next run: the reference run first, then the seeds in order.
-func (q *quarry) issue() runner.Job {
+func (q *scenarioState) issue() runner.Job {
 	seed := int64(runner.ReferenceSeed)
 	if !q.wantsReference {
 		seed = q.options.Shard.seed(q.options.Seed, q.issued)
@@ -93,23 +93,23 @@ func (q *quarry) issue() runner.Job {
 	return seeded(q.Scenario, seed, q.result.Serial != "")
 }
 
-func (q *quarry) goSerial(why string) {
+func (q *scenarioState) goSerial(why string) {
 	q.result.Serial = cmp.Or(q.result.Serial, why, "a run stalled on a mutex")
 }
 
-func (q *quarry) end(seed int64) {
+func (q *scenarioState) end(seed int64) {
 	q.running = slices.DeleteFunc(q.running, func(s int64) bool { return s == seed })
 }
 
 // skip notes that a run was cut short.
-func (q *quarry) skip(seed int64) {
+func (q *scenarioState) skip(seed int64) {
 	q.end(seed)
 	if q.result.Interrupted = true; seed != runner.ReferenceSeed {
 		q.skipped = append(q.skipped, seed)
 	}
 }
 
-func (q *quarry) record(job runner.Job, o runner.Outcome) {
+func (q *scenarioState) record(job runner.Job, o runner.Outcome) {
 	q.end(job.Seed)
 	r, count := q.result, 0
 	if job.Seed == runner.ReferenceSeed {
@@ -140,7 +140,7 @@ func (q *quarry) record(job runner.Job, o runner.Outcome) {
 	}
 }
 
-func (q *quarry) unjudged(seed int64, o runner.Outcome) {
+func (q *scenarioState) unjudged(seed int64, o runner.Outcome) {
 	reason := o.NoVerdict
 	if o.Invalid != nil {
 		var problems error
@@ -156,7 +156,7 @@ func (q *quarry) unjudged(seed int64, o runner.Outcome) {
 	q.result.addReason(Reason{reason, 1, seed})
 }
 
-func (q *quarry) states() uint64 {
+func (q *scenarioState) states() uint64 {
 	if q.stale {
 		q.result.States, q.stale = q.result.Sketch.estimate(), false
 	}
@@ -164,7 +164,7 @@ func (q *quarry) states() uint64 {
 }
 
 // finish returns the result. cut is true if the hunt ended before its time.
-func (q *quarry) finish(cut bool) *Result {
+func (q *scenarioState) finish(cut bool) *Result {
 	r, shard := q.result, q.options.Shard
 	span := Span{Shard: shard.Index}
 	if q.issued > 0 {
