@@ -97,7 +97,7 @@ newest:
 	mkdir -p bin && rm -f $(GOWORK)
 	go work init $(CURDIR) $(CURDIR)/examples/thirdparty $(CURDIR)/examples/widgets
 	go list -m sigs.k8s.io/controller-runtime
-	go test -vet=off ./...
+	go test -vet=off $$(go list ./... | grep -v checks/programs) # Programs have versions of their own.
 
 # The tests on any other, with the Kubernetes libraries that go with it.
 CONTROLLER_RUNTIME ?= v0.24.1

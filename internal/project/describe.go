@@ -10,6 +10,9 @@ import (
 	"github.com/reconsim/reconsim/scenarios"
 )
 
+// maxFlaws is how many unreadable files are named.
+const maxFlaws = 5
+
 // Describe says what was found, what was made, and what was left out and why.
 func (p *Project) Describe() string {
 	var b strings.Builder
@@ -68,6 +71,13 @@ func (v *version) describe(b *strings.Builder) {
 	section(b, "made", abridge(made, len(made)))
 	section(b, "skipped", v.samples.refusals()...)
 	section(b, "left out", v.samples.leftOut())
+	var flaws []string
+	for _, f := range v.tree.files {
+		if f.flaw != "" && len(flaws) < maxFlaws {
+			flaws = append(flaws, v.tree.name(f.path)+": "+f.flaw)
+		}
+	}
+	section(b, "unreadable", flaws...)
 	section(b, "notes", v.notes...)
 }
 

@@ -22,12 +22,15 @@ type file struct {
 	kinds   map[string]bool
 	parsed  bool
 	objects []*object
+	// flaw is the first mistake in a file that is neither prose nor a template, or empty.
+	flaw string
 }
 
 const maxFileBytes = 32 << 20
 
 var (
 	kindField = regexp.MustCompile(`kind"?: *["']?(\w+)`)
+	lineEnds  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// boundary ends a document, in YAML or in Markdown and the shell commands that it quotes.
 	boundary      = regexp.MustCompile(`(?m)^---.*$`)
 	proseBoundary = regexp.MustCompile("(?m)^[ \t]*(---|```|~~~|EOF|.*<<-? *['\"]?EOF).*$")
@@ -67,15 +70,23 @@ func (f *file) all() []*object {
 	}
 	f.parsed = true
 	data, _ := os.ReadFile(f.path) // It was read a moment ago.
-	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	text := lineEnds.Replace(strings.TrimPrefix(string(data), "\ufeff"))
 	separator := boundary
 	if f.isProse() {
 		separator = proseBoundary
 	}
+	linesBefore := 0
 	for _, document := range separator.Split(text, -1) {
 		if strings.Contains(document, "apiVersion") {
-			f.objects = append(f.objects, itemsOf(parse(document))...)
+			o := parse(document)
+			if f.objects = append(f.objects, itemsOf(o)...); o.Object == nil && f.flaw == "" && !f.isProse() && !strings.Contains(text, "{{") {
+				// The blank lines have the parser count as the file does.
+				if _, err := yaml.YAMLToJSON([]byte(strings.Repeat("\n", linesBefore) + document)); err != nil {
+					f.flaw = strings.TrimPrefix(firstLine(err.Error()), "yaml: ")
+				}
+			}
 		}
+		linesBefore += strings.Count(document, "\n")
 	}
 	return f.objects
 }

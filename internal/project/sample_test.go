@@ -24,6 +24,10 @@ func TestChoosesSamples(t *testing.T) {
 		described string
 	}{
 		"from the schema": {nil, []string{"Widget widget-sample"}, "made from the schema"},
+		"a mistake is named, with its line": {
+			files{"samples/a.yaml": widget("a", good) + "---\napiVersion: example.com/v1\n\tkind: Widget\n"}, []string{"Widget a"}, "unreadable samples/a.yaml: line 7: ",
+		},
+		"old line ends": {files{"samples/a.yaml": strings.ReplaceAll(widget("a", good)+"---\n"+widget("b", good), "\n", "\r")}, []string{"Widget a", "Widget b"}, "samples/a.yaml"},
 		"two at most, each once": {files{
 			"samples/a.yaml": widget("a", good), "samples/a2.yaml": widget("a", good), "samples/bbb.yaml": widget("b", good) + "---\n" + widget("c", good),
 		}, []string{"Widget a", "Widget b"}, "2 more in samples"},

@@ -11,7 +11,7 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/pod"
 )
 
-// ExecVariable, when set to 1, starts each life from nothing, as on systems without fork.
+// ExecVariable is set to 1 to start each life from nothing, as on systems without fork.
 const ExecVariable = "RECONSIM_EXEC"
 
 // child is the operating system's process for one life.
@@ -52,7 +52,7 @@ func begin(cfg Config, start *wire.Start) (*child, error) {
 	c := &child{parent: p, pid: p.process.Pid, mounted: container.Files, forked: runtime.GOOS == "linux" && os.Getenv(ExecVariable) != "1"}
 	c.turns, c.reports = wire.NewSender[wire.Turn](p.pipes), wire.NewReceiver[wire.Report](bufio.NewReaderSize(p.pipes, 1<<16))
 	if err := errors.Join(p.restore(), p.log.Truncate(0)); err != nil {
-		p.close()
+		_ = p.close() // How it ended is our doing.
 		return nil, err
 	}
 	order := []byte{wire.Become}

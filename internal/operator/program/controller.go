@@ -35,9 +35,9 @@ type controllers struct {
 // queue is the simulator's end of one of the program's.
 type queue struct {
 	*process.Queue
-	name    string
-	items   map[uint32]process.Item
-	working bool
+	name          string
+	items         map[uint32]process.Item
+	working, shut bool
 	// latest is the latest reconcile of each key.
 	latest map[uint32]*task
 }
@@ -74,6 +74,7 @@ func (l *life) control(e wire.Event, t *task) {
 		}
 	case wire.QueueShut:
 		q.ShutDown()
+		q.shut = true
 		l.count(q)
 	}
 }
@@ -89,7 +90,7 @@ func (c *controllers) count(q *queue) {
 func (l *life) makeQueue(id uint32, name string, dropsTimers bool) {
 	q, actor, namesakes := &queue{name: name, items: map[uint32]process.Item{}, latest: map[uint32]*task{}}, l.Actor+"/"+name, 1
 	for _, other := range l.queues {
-		if other.name == name {
+		if other.name == name && !other.shut {
 			namesakes++
 			actor = fmt.Sprintf("%s/%s-%d", l.Actor, name, namesakes)
 		}
@@ -101,7 +102,9 @@ func (l *life) makeQueue(id uint32, name string, dropsTimers bool) {
 			turn.Work = append(turn.Work, wire.Work{Queue: id, Key: item.ID, Task: l.enter(t)})
 		})
 	})
-	l.queues[id] = q
+	if l.queues[id] = q; !l.cfg.Alone {
+		q.WarmsUp() // A replica that waits for the Lease may fill it.
+	}
 }
 
 func (q *queue) add(e wire.Event, by *task) {

@@ -76,7 +76,7 @@ func parentFor(cfg Config, c pod.Container) (*parent, error) {
 		return p, nil
 	}
 	if err := p.start(cfg, c); err != nil {
-		p.close()
+		_ = p.close() // err says why.
 		return nil, err
 	}
 	return p, nil
@@ -162,7 +162,7 @@ func keep(p *parent) {
 	idle.Lock()
 	defer idle.Unlock()
 	if idle.parents = append(idle.parents, p); len(idle.parents) > idleLimit {
-		idle.parents[0].close()
+		_ = idle.parents[0].close() // How it ended is our doing.
 		idle.parents = idle.parents[1:]
 	}
 }
