@@ -13,6 +13,11 @@ import (
 	"github.com/reconsim/reconsim/scenarios"
 )
 
+func TestMain(m *testing.M) {
+	_ = os.Unsetenv("GOWORK") // A repository of these tests is in no workspace but its own.
+	os.Exit(m.Run())
+}
+
 // files is a repository: the content of each path. None of it is ever compiled.
 type files map[string]string
 
