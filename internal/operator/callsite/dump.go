@@ -17,7 +17,18 @@ var (
 	// From Go 1.27 on, a goroutine's profiler labels follow its state.
 	headerLine = regexp.MustCompile(`^goroutine \d+ .*?\[(.*?)\](?: \{.*\})?:$`)
 	fileLine   = regexp.MustCompile(`^\t(.+):(\d+)( .*)?$`)
+	fatalLine  = regexp.MustCompile(`(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*\])?$`)
 )
+
+// Fatal finds the panic or fatal error in what a Go process has printed. dump is the
+// output from there on.
+func Fatal(output string) (what, dump string, found bool) {
+	at := fatalLine.FindStringSubmatchIndex(output)
+	if at == nil {
+		return "", "", false
+	}
+	return output[at[2]:at[3]], output[at[0]:], true
+}
 
 // Parse reads what runtime.Stack, a panic or a fatal error prints.
 func Parse(dump string) []Goroutine {

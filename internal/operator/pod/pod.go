@@ -137,12 +137,9 @@ func (p *Pod) ServiceAccount() string {
 // made keeps the objects, because a server remembers its work on one by its address.
 var made = memo.New[string, *unstructured.Unstructured](64)
 
-// Object returns the Pod as the API server shows it, or nil if the program has no
-// Deployment. Some programs read their own Pod, or make it the owner of a lock.
+// Object returns the Pod as the API server shows it. Some programs read their own Pod, or
+// make it the owner of a lock.
 func (p *Pod) Object() (*unstructured.Unstructured, error) {
-	if !p.deployed {
-		return nil, nil
-	}
 	text, err := json.Marshal(&p.object)
 	if err != nil {
 		return nil, err

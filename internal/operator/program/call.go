@@ -14,14 +14,11 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/process"
 )
 
-// call is a request of the program's that has not had its whole answer.
-type call struct{ cancel context.CancelFunc }
-
 // send makes a request for a task, and waits until that is at its gate.
 func (l *life) send(from *process.Task, sent *wire.Request, stack *callsite.Stack) {
 	ctx, cancel := context.WithCancel(l.Life())
 	l.mu.Lock()
-	l.calls[sent.ID] = &call{cancel}
+	l.calls[sent.ID] = cancel
 	l.mu.Unlock()
 	from.Stack = stack
 	go func() {
@@ -92,8 +89,8 @@ func (l *life) abandon(id uint32) {
 func (l *life) abandonQuietly(id uint32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c := l.calls[id]; c != nil {
-		c.cancel()
+	if cancel := l.calls[id]; cancel != nil {
+		cancel()
 		delete(l.calls, id)
 	}
 }

@@ -85,7 +85,10 @@ func (c *child) exchange(turn *wire.Turn, take func(*wire.Report)) error {
 			}
 		default:
 			c.ended = true
-			end := &ended{status: syscall.WaitStatus(word &^ wire.Ended), printed: c.parent.printed()}
+			end := &ended{status: syscall.WaitStatus(word &^ wire.Ended)}
+			if !turn.Kill { // Nobody asks for the last words of a life that was ended.
+				end.printed = c.parent.printed()
+			}
 			if err != nil || !end.status.Exited() {
 				if own := c.parent.close(); err != nil {
 					end = own

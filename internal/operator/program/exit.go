@@ -13,8 +13,6 @@ import (
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 )
 
-var fatalLine = regexp.MustCompile(`(?m)^(?:panic|fatal error): (.*?)(?: \[recovered.*\])?$`)
-
 // explain says why a turn failed.
 func (l *life) explain(err error) *process.Exit {
 	ours := func(format string, args ...any) *process.Exit {
@@ -27,16 +25,16 @@ func (l *life) explain(err error) *process.Exit {
 	if !errors.As(err, &end) {
 		return ours("cannot start: %v", err)
 	}
-	fatal := fatalLine.FindStringSubmatchIndex(end.printed)
+	what, dump, fatal := callsite.Fatal(end.printed)
 	switch {
 	case end.hung:
-		_, dump, _ := strings.Cut(end.printed, "SIGQUIT")
+		_, stacks, _ := strings.Cut(end.printed, "SIGQUIT")
 		return ours("ran for 30s without blocking, at %s: an endless loop, or a system call that the simulator cannot schedule",
-			callsite.Innermost(l.framesIn(dump, "running", "syscall")))
+			callsite.Innermost(l.framesIn(stacks, "running", "syscall")))
 	case end.status.Signaled():
 		return ours("was ended by a signal (%v); it may have run out of memory", end.status.Signal())
-	case fatal != nil && end.status.ExitStatus() == 2:
-		what, frames := end.printed[fatal[2]:fatal[3]], l.framesIn(end.printed[fatal[0]:], "")
+	case fatal && end.status.ExitStatus() == 2:
+		frames := l.framesIn(dump, "")
 		if what == build.SecondThread {
 			return ours("needs a second thread, at %s; %s", callsite.Innermost(frames), what)
 		}

@@ -5,6 +5,7 @@ package program
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -67,15 +68,15 @@ type life struct {
 	speaker  *trace.Step
 	tasks    map[uint32]*task
 	lastTask uint32
-	calls    map[uint32]*call
-	servers  map[int]bool // by port; true with TLS
+	calls    map[uint32]context.CancelFunc // the requests that have not had their whole answer
+	servers  map[int]bool                  // by port; true with TLS
 	controllers
 }
 
 // Start returns a process that begins at its first Run.
 func Start(shared process.Config, cfg Config) *process.Process {
 	l := &life{
-		cfg: cfg, frames: map[uintptr]callsite.Frame{}, tasks: map[uint32]*task{}, calls: map[uint32]*call{}, servers: map[int]bool{},
+		cfg: cfg, frames: map[uintptr]callsite.Frame{}, tasks: map[uint32]*task{}, calls: map[uint32]context.CancelFunc{}, servers: map[int]bool{},
 		outbox:      wire.Turn{Start: &wire.Start{Seed: cfg.Chance, Alone: cfg.Alone}},
 		controllers: controllers{since: time.Now(), queues: map[uint32]*queue{}},
 	}

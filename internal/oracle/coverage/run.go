@@ -63,13 +63,18 @@ func note(list *[]string, item string) {
 	}
 }
 
+// Forbidden reports whether RBAC refused an operator's request.
+func Forbidden(s *trace.Step) bool {
+	return s.Kind == trace.Request && s.Role == trace.Operator && strings.Contains(s.Error, "is forbidden: User ")
+}
+
 func (e *Exercised) noteCall(s *trace.Step) {
 	call := func() string { return s.Call.Verb + " " + path.Join(path.Base(s.Call.Resource), s.Call.Subresource) }
 	switch {
 	case s.Fault != "" || s.Kind != trace.Request:
 	case s.Call.Code == http.StatusNotImplemented:
 		note(&e.UnservedCalls, call())
-	case s.Call.Code == http.StatusForbidden && strings.Contains(s.Error, "is forbidden: User "):
+	case s.Call.Code == http.StatusForbidden && Forbidden(s):
 		note(&e.Forbidden, call())
 	}
 }

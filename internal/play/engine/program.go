@@ -170,6 +170,9 @@ func (r *run) want(kind schema.GroupVersionKind, watched bool) {
 
 // pods returns the Pods of an operator, if it is a program with a Deployment.
 func (r *run) pods(o *operator) (pods []*unstructured.Unstructured, err error) {
+	if o.program.Deployment == "" {
+		return nil, nil
+	}
 	for _, replica := range o.replicas {
 		own, err := pod.New(r.server, o.program.Program, replica.actor)
 		var object *unstructured.Unstructured
@@ -179,9 +182,7 @@ func (r *run) pods(o *operator) (pods []*unstructured.Unstructured, err error) {
 		if err != nil {
 			return nil, &scenarios.Error{Pos: o.program.Pos, Cause: err.Error()}
 		}
-		if object != nil {
-			pods = append(pods, object)
-		}
+		pods = append(pods, object)
 	}
 	return pods, nil
 }

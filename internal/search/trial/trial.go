@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
@@ -128,9 +129,7 @@ func refusals(t *trace.Trace) (steps []*trace.Step) {
 
 // exitsForbidden reports whether an operator exited after RBAC had refused it something.
 func exitsForbidden(t *trace.Trace) bool {
-	at := slices.IndexFunc(t.Steps, func(s *trace.Step) bool {
-		return s.Kind == trace.Request && s.Role == trace.Operator && strings.Contains(s.Error, "is forbidden: User ")
-	})
+	at := slices.IndexFunc(t.Steps, coverage.Forbidden)
 	return at >= 0 && slices.ContainsFunc(t.Steps[at:], func(s *trace.Step) bool { return s.Kind == trace.Exit })
 }
 

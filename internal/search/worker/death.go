@@ -22,7 +22,6 @@ type death struct {
 }
 
 var (
-	fatalLine = regexp.MustCompile(`(?m)^(panic|fatal error): (.*?)( \[recovered.*\])?$`)
 	// bubbleFault matches what the runtime says when a bubble's channel, timer or
 	// WaitGroup is touched from another.
 	bubbleFault = regexp.MustCompile(`synctest|from outside bubble`)
@@ -43,7 +42,7 @@ func (d *death) summary() string {
 func (d *death) outcome(scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
 	outcome := runner.Outcome{Died: true}
 	v := trace.Violation{Property: "stays-up", Step: max(len(d.steps)-1, 0)}
-	fatal := fatalLine.FindStringSubmatchIndex(d.output)
+	what, dump, fatal := callsite.Fatal(d.output)
 	switch {
 	case d.fromOutside():
 		outcome.NoVerdict = "the worker was killed twice in this run (" + d.state.String() + "); it may have run out of memory"
@@ -52,9 +51,9 @@ func (d *death) outcome(scenario *scenarios.Scenario, job runner.Job) runner.Out
 		report, _, _ = strings.Cut(report, "\nGoroutine ")
 		v.Message, v.Cause = "the race detector found a data race", "data race"
 		v.Details = strings.FieldsFunc(objects.Shorten(report, 4000), func(r rune) bool { return r == '\n' })
-	case fatal != nil:
-		what, site, ours := d.output[fatal[4]:fatal[5]], "", false
-		if goroutines := callsite.Parse(d.output[fatal[0]:]); len(goroutines) > 0 {
+	case fatal:
+		site, ours := "", false
+		if goroutines := callsite.Parse(dump); len(goroutines) > 0 {
 			site = callsite.Innermost(goroutines[0].Frames)
 			ours = slices.ContainsFunc(goroutines[0].Frames, callsite.Frame.Simulator)
 		}
@@ -62,8 +61,8 @@ func (d *death) outcome(scenario *scenarios.Scenario, job runner.Job) runner.Out
 		case bubbleFault.MatchString(what):
 			outcome.NoVerdict = fmt.Sprintf("a limit of the simulator: the code at %s uses a channel, timer or WaitGroup "+
 				"that an earlier run made; make it in Setup (%s)", site, what)
-		case ours && (site == "" || !strings.Contains(d.output[fatal[0]:], "synctest bubble")):
-			outcome.NoVerdict = "a panic outside the operator, in a property or in reconsim itself: " + objects.Shorten(d.output[fatal[0]:], 3000)
+		case ours && (site == "" || !strings.Contains(dump, "synctest bubble")):
+			outcome.NoVerdict = "a panic outside the operator, in a property or in reconsim itself: " + objects.Shorten(dump, 3000)
 		case site == "":
 			v.Message, v.Cause = "a goroutine of the operator panicked: "+what, "panic"
 		default:

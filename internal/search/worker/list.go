@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconsim/reconsim/internal/operator/callsite"
 )
 
 // Listed is what a test binary said when it was asked for its harnesses.
@@ -53,7 +55,9 @@ func (c Command) List(pattern string) (Listed, error) {
 			return listed, fmt.Errorf("the test binary ends at %s, even when told to skip it: %s", test, ended.summary())
 		}
 		skipped = append(skipped, TestPattern(test))
-		listed.Failures = append(listed.Failures, test+" ended the process with "+cmp.Or(fatalLine.FindString(ended.output), ended.summary()))
+		_, dump, _ := callsite.Fatal(ended.output)
+		fatal, _, _ := strings.Cut(dump, "\n")
+		listed.Failures = append(listed.Failures, test+" ended the process with "+cmp.Or(fatal, ended.summary()))
 	}
 }
 
