@@ -2,6 +2,8 @@ package properties
 
 import "github.com/reconsim/reconsim/sim/trace"
 
+func init() { checks["assert"] = assertions }
+
 // assertions demands that the scenario's own steps do what they say.
 func assertions(r *Run) []trace.Violation {
 	var violations []trace.Violation

@@ -16,6 +16,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["no-duplicates"] = noDuplicates }
+
 // siblings is the children of one kind that an owner has, or the resources of one
 // remote. Objects with a generated name and no owner form one by their prefix.
 type siblings struct {

@@ -14,6 +14,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["no-leaks"] = noLeaks }
+
 // remnant is something that an operator made and that outlived teardown.
 type remnant struct {
 	// name and sort say what it is, exactly and roughly, in terms that hold across runs.
@@ -28,8 +30,11 @@ type remnant struct {
 // unfinished, which terminates reports, and nothing counts as leaked.
 func noLeaks(r *Run) []trace.Violation {
 	t := r.Trace
-	if !t.Complete || len(stuckObjects(r)) > 0 || slices.ContainsFunc(t.Failures, func(f trace.Failure) bool { return f.Stuck }) {
-		return nil
+	if !t.Complete {
+		return r.abstain(cutShort)
+	}
+	if len(stuckObjects(r)) > 0 || slices.ContainsFunc(t.Failures, func(f trace.Failure) bool { return f.Stuck }) {
+		return r.abstain(isStuck)
 	}
 	leaked := remnants(r)
 	if len(leaked) == 0 {

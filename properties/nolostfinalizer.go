@@ -15,6 +15,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["no-lost-finalizer"] = noLostFinalizer }
+
 // noLostFinalizer demands that no operator's write removes a finalizer that the
 // writer never saw, or one that had moved into the place of the one it meant.
 func noLostFinalizer(r *Run) []trace.Violation {

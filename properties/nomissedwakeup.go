@@ -13,6 +13,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["no-missed-wakeup"] = noMissedWakeup }
+
 // effect is a lasting change that the probe brought about.
 type effect struct {
 	step   *trace.Step
@@ -27,6 +29,9 @@ type effect struct {
 // do and nothing would have woken it.
 func noMissedWakeup(r *Run) []trace.Violation {
 	t := r.Trace
+	if !slices.ContainsFunc(t.Steps, func(s *trace.Step) bool { return s.Phase == trace.Probe }) {
+		return r.abstain(restless)
+	}
 	effects := probeEffects(t)
 	if len(effects) == 0 {
 		return nil

@@ -8,6 +8,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["no-resurrection"] = noResurrection }
+
 // noResurrection demands that no reconcile of an object that a user made, and that has been
 // deleted, creates it again. An object with an owner is a child that only has its name.
 func noResurrection(r *Run) (violations []trace.Violation) {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/reconsim/reconsim/internal/oracle/builtin"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -27,21 +28,16 @@ type Property struct {
 	Check func(*Run) []trace.Violation
 }
 
+// checks has the check of each property of builtin.List, which its own file puts there.
+var checks = map[string]func(*Run) []trace.Violation{}
+
 // Builtin returns the properties that are on by default.
 func Builtin() []Property {
-	return []Property{
-		{"stays-up", staysUp},
-		{"no-lost-finalizer", noLostFinalizer},
-		{"no-resurrection", noResurrection},
-		{"no-duplicates", noDuplicates},
-		{"terminates", terminates},
-		{"settles", settles},
-		{"no-missed-wakeup", noMissedWakeup},
-		{"no-leaks", noLeaks},
-		{"same-outcome", sameOutcome},
-		{"same-as-fresh", sameAsFresh},
-		{"assert", assertions},
+	all := make([]Property, len(builtin.List))
+	for i, listed := range builtin.List {
+		all[i] = Property{listed.Name, checks[listed.Name]}
 	}
+	return all
 }
 
 // Run is a run to judge, and the runs that it can be compared with. Those cost a
@@ -63,6 +59,9 @@ type Run struct {
 	Empty func() *Baseline
 	// Fresh applies the specs that the run ends with, and none that came before.
 	Fresh func() *Baseline
+	// NotJudged, if not nil, takes the reason why the property that is being checked cannot
+	// judge this run. The verdict then says so.
+	NotJudged func(reason string)
 
 	final []*unstructured.Unstructured
 }
@@ -91,6 +90,21 @@ func baseline(get func() *Baseline) *Baseline {
 	}
 	return get()
 }
+
+// abstain is what a check returns for a run that it cannot judge.
+func (r *Run) abstain(reason string) []trace.Violation {
+	if r.NotJudged != nil {
+		r.NotJudged(reason)
+	}
+	return nil
+}
+
+// The reasons that several properties have.
+const (
+	cutShort = "the run was cut short"
+	isStuck  = "an object is stuck"
+	restless = "the run never came to rest with the operator at work"
+)
 
 // left returns what the cluster holds at the very end.
 func (r *Run) left() []*unstructured.Unstructured {

@@ -8,6 +8,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["same-as-fresh"] = sameAsFresh }
+
 // sameAsFresh warns of a key that an operator copied and did not take away when the user
 // did, so that a fresh install of the final specs does not have it. The reference run
 // leaves it behind too, so same-outcome cannot see that.

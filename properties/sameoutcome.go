@@ -8,19 +8,23 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["same-outcome"] = sameOutcome }
+
 // sameOutcome demands that the state after the last step, and before each deletion, is
 // the reference run's, apart from what depends on chance and on the way there.
 func sameOutcome(r *Run) []trace.Violation {
 	t := r.Trace
-	if !r.Sequential || !cameToRest(t) {
-		return nil
-	}
-	if len(stuckObjects(r)) > 0 {
-		return nil // An operator that has halted is terminates' to report, and to waive.
+	switch {
+	case len(stuckObjects(r)) > 0:
+		return r.abstain(isStuck) // An operator that has halted is terminates' to report, and to waive.
+	case !r.Sequential:
+		return r.abstain("the steps race, so more than one outcome is right")
+	case !cameToRest(t):
+		return r.abstain(restless)
 	}
 	reference := baseline(r.Reference)
-	if reference == nil || reference.Trace == t {
-		return nil
+	if reference == nil {
+		return r.abstain("the plain order goes wrong itself, so there is nothing to compare with")
 	}
 	step, departures := outcome.Compare(reference.outcome(), outcome.Of(t), r.repeats)
 	when := "ends up"

@@ -9,6 +9,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["settles"] = settles }
+
 // settles demands that with faults paused writes stop, and that in the end
 // reconcile errors do too.
 func settles(r *Run) []trace.Violation {

@@ -8,6 +8,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["stays-up"] = staysUp }
+
 // staysUp demands that no operator panics, or exits of its own accord. An exit after
 // its CRD was deleted is a warning, since few operators are meant to outlive that.
 func staysUp(r *Run) []trace.Violation {

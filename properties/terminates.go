@@ -14,12 +14,14 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+func init() { checks["terminates"] = terminates }
+
 // terminates demands that after teardown every object that was deleted is gone.
 // It blames the objects at the end of the chain of what waits for what.
 func terminates(r *Run) []trace.Violation {
 	t := r.Trace
 	if !t.Complete {
-		return nil
+		return r.abstain(cutShort)
 	}
 	stuck := stuckObjects(r)
 	var violations []trace.Violation

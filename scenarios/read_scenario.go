@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/reconsim/reconsim/internal/oracle/builtin"
 	"github.com/reconsim/reconsim/internal/output/nearest"
 )
 
@@ -42,10 +43,11 @@ var (
 
 // BuiltinProperties returns the names of the properties that judge every run.
 func BuiltinProperties() []string {
-	return []string{
-		"terminates", "no-leaks", "settles", "stays-up", "no-missed-wakeup",
-		"no-duplicates", "no-lost-finalizer", "no-resurrection", "same-outcome", "same-as-fresh", "assert",
+	names := make([]string, len(builtin.List))
+	for i, property := range builtin.List {
+		names[i] = property.Name
 	}
+	return names
 }
 
 // header checks a document's apiVersion and kind, and reports whether the rest

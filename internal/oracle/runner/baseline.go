@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconsim/reconsim/internal/oracle/builtin"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/properties"
 	"github.com/reconsim/reconsim/scenarios"
@@ -123,11 +124,11 @@ func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early 
 	t := played.Trace
 	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
 	for _, property := range properties.Builtin() {
-		if traitsOf(property.Name).ofTeardown {
+		if traitsOf(property.Name).OfTeardown {
 			continue
 		}
 		for _, v := range property.Check(run) {
-			if v.Property = property.Name; t.Steps[v.Step].Phase != trace.Teardown && (!v.Warning || depthOf(v) == outage) {
+			if v.Property = property.Name; t.Steps[v.Step].Phase != trace.Teardown && (!v.Warning || depthOf(v) == builtin.Outage) {
 				early = append(early, v)
 			}
 		}

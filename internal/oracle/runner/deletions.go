@@ -23,7 +23,7 @@ func (r *Runner) beforeLastDeletions(job Job, known *baselines, whole Outcome) (
 	job.Steps = &kept
 	earlier = r.judged(job, known)
 	// The other properties may rightly depend on the deletions.
-	earlier.Violations = slices.DeleteFunc(earlier.Violations, func(v trace.Violation) bool { return !traitsOf(v.Property).probes })
+	earlier.Violations = slices.DeleteFunc(earlier.Violations, func(v trace.Violation) bool { return !traitsOf(v.Property).Probes })
 	earlier.Warnings = whole.Warnings
 	return earlier, earlier.Failed()
 }

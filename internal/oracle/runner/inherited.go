@@ -41,7 +41,8 @@ func (b *baselines) unlessInherited(outcome Outcome) Outcome {
 func (b *baselines) breaksOnlyAgain(property string) bool {
 	scenario := b.runner.withSteps(b.own.steps)
 	breaks := func(played *engine.Played) bool {
-		return slices.ContainsFunc(b.runner.violations(played, scenario, b, b.own), func(v trace.Violation) bool { return v.Property == property })
+		violations, _ := b.runner.violations(played, scenario, b, b.own)
+		return slices.ContainsFunc(violations, func(v trace.Violation) bool { return v.Property == property })
 	}
 	if breaks(b.first) {
 		return false

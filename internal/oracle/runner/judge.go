@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/properties"
@@ -14,35 +15,36 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// judge returns the violations that an attempt was patient enough for, and the patience
-// that each of the others needs.
-func (r *Runner) judge(a attempt, scenario *scenarios.Scenario, known *baselines) (sure []trace.Violation, needed []engine.Patience, doubt string) {
+// judge fills in the violations that an attempt was patient enough for, and returns the
+// patience that each of the others needs.
+func (r *Runner) judge(a *attempt, scenario *scenarios.Scenario, known *baselines) (needed []engine.Patience) {
 	compared, late := known.comparison(scenario.Steps, false), false
-	violations := r.violations(a.Played, scenario, known, compared)
+	violations, gaps := r.violations(a.Played, scenario, known, compared)
 	if anyCompares(violations) {
 		// A hasty reference may have stopped between two polls.
 		if patient := known.comparison(scenario.Steps, true); patient != compared {
-			violations = r.violations(a.Played, scenario, known, patient)
+			violations, gaps = r.violations(a.Played, scenario, known, patient)
 			late = patient.late
 		}
 	}
-	violations, doubt = despiteLacks(scenario, a.Played, violations)
+	a.violations, a.gaps = nil, gaps
+	violations, a.doubt = despiteLacks(scenario, a.Played, violations)
 	for _, v := range violations {
 		need := patienceOf(v, a.Trace)
-		if late && traitsOf(v.Property).compares {
+		if late && traitsOf(v.Property).Compares {
 			need = engine.Throughout
 		}
 		if need > a.patience {
 			needed = append(needed, need)
 		} else {
-			sure = append(sure, v)
+			a.violations = append(a.violations, v)
 		}
 	}
-	return sure, needed, doubt
+	return needed
 }
 
 // violations has the root cause first, then the warnings, and the waived ones last.
-func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) []trace.Violation {
+func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) (violations []trace.Violation, gaps []coverage.Gap) {
 	run := &properties.Run{
 		Trace:      played.Trace,
 		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario) && !r.awaitsPods(played)),
@@ -53,12 +55,20 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 	if len(r.subject.Properties) > 0 {
 		run.Scheme = r.scheme()
 	}
-	var violations []trace.Violation
 	for _, property := range r.properties {
-		if traitsOf(property.Name).compares && engine.Hinder(played.Lacks) {
-			continue // It would cost more runs, and then not count.
+		traits, reason := traitsOf(property.Name), ""
+		run.NotJudged = func(why string) { reason = why }
+		var found []trace.Violation
+		if !traits.Compares || !engine.Hinder(played.Lacks) { // It would cost more runs, and then not count.
+			found = property.Check(run)
 		}
-		for _, v := range property.Check(run) {
+		if !traits.Safety && engine.Hinder(played.Lacks) {
+			reason = "the operator lacked " + ListLacks(played.Lacks)
+		}
+		if reason != "" {
+			gaps = append(gaps, coverage.Gap{Property: property.Name, Reason: reason})
+		}
+		for _, v := range found {
 			v.Property = property.Name
 			v.Waiver = Waiver(scenario, v)
 			slices.Sort(v.Evidence)
@@ -69,7 +79,7 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
 		return cmp.Or(cmp.Compare(levelOf(a), levelOf(b)), cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
 	})
-	return violations
+	return violations, gaps
 }
 
 // Waiver returns the reason of the waiver that accepts a violation, or "".

@@ -17,7 +17,7 @@ func despiteLacks(scenario *scenarios.Scenario, played *engine.Played, violation
 		return violations, ""
 	}
 	standing = slices.DeleteFunc(slices.Clone(violations), func(v trace.Violation) bool {
-		return !traitsOf(v.Property).safety && !played.Trace.Steps[v.Step].Panic
+		return !traitsOf(v.Property).Safety && !played.Trace.Steps[v.Step].Panic
 	})
 	hindered := len(standing) < len(violations) || played.NoVerdict != "" || engine.Hinder(played.Lacks)
 	if !hindered || fails(scenario, standing) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -14,6 +15,8 @@ type attempt struct {
 	*engine.Played
 	patience   engine.Patience
 	violations []trace.Violation
+	// gaps names the properties that could not judge it.
+	gaps []coverage.Gap
 	// doubt says why it can neither pass nor fail, or is empty.
 	doubt  string
 	weight weight
@@ -55,8 +58,8 @@ func (r *Runner) play(scenario *scenarios.Scenario, plan engine.Plan, known *bas
 			return attempt{}, err
 		}
 		a := attempt{Played: run, patience: plan.Patience}
-		var needed []engine.Patience
-		if a.violations, needed, a.doubt = r.judge(a, scenario, known); known.err != nil {
+		needed := r.judge(&a, scenario, known)
+		if known.err != nil {
 			return attempt{}, known.err
 		}
 		if a.weight = a.weigh(scenario); a.weight == failing && len(needed) == 0 {

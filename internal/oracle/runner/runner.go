@@ -127,15 +127,15 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 		Steps: played.Trace.Last(), Digest: record.Digest(played.Trace),
 		NoVerdict: cmp.Or(played.doubt, played.NoVerdict), Leaked: played.Leaked, Unapplied: played.Unapplied, Lacks: played.Lacks,
 	}
-	outcome.Coverage = r.covered(played.Played, scenario, violations)
+	outcome.Coverage = r.covered(played, scenario)
 	if job.States {
 		outcome.States = played.States
 	}
 	if job.Full || (played.weight == failing && !job.Brief) {
 		played.ResolveSites()
-		violations, _, _ = r.judge(played, scenario, known) // Again, to name source lines.
+		r.judge(&played, scenario, known) // Again, to name source lines.
 		outcome.Departures = played.Departures()
-		outcome.Trace, violations = redact.Trace(played.Trace, violations)
+		outcome.Trace, violations = redact.Trace(played.Trace, played.violations)
 	} else if len(violations) > 0 {
 		violations = redact.Violations(played.Trace, violations)
 	}

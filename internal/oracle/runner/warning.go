@@ -3,6 +3,7 @@ package runner
 import (
 	"slices"
 
+	"github.com/reconsim/reconsim/internal/oracle/builtin"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -46,14 +47,14 @@ func levelOf(v trace.Violation) int {
 // that is itself a warning. What the user demands in so many words stays a violation.
 func excuseAftermath(t *trace.Trace, violations []trace.Violation) {
 	at := slices.IndexFunc(violations, func(v trace.Violation) bool {
-		return v.Warning && traitsOf(v.Property).depth == outage && stillExits(t, t.Steps[v.Step].Actor)
+		return v.Warning && depthOf(v) == builtin.Outage && stillExits(t, t.Steps[v.Step].Actor)
 	})
 	if at < 0 {
 		return
 	}
 	for i, v := range violations {
-		traits, builtin := builtinTraits[v.Property]
-		if builtin && traits.depth != outage && traits.depth != claim && (traits.ofTeardown || v.Step > violations[at].Step) {
+		traits, ours := builtin.Lookup(v.Property)
+		if ours && traits.Depth != builtin.Outage && traits.Depth != builtin.Claim && (traits.OfTeardown || v.Step > violations[at].Step) {
 			v.Warning, v.Cause, v.Details = true, v.Cause+" while an operator is down", append(v.Details, "by then, "+violations[at].Message)
 			violations[i] = v
 		}
