@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -94,6 +95,8 @@ type Change struct {
 	Resource schema.GroupResource
 	Revision int64
 	Old, New *unstructured.Unstructured
+	// Typed is New in its Go type, if its kind is built in.
+	Typed metav1.Object
 }
 
 // Observe has observer called with every change, in order, with the context of

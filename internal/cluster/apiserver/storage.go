@@ -96,8 +96,12 @@ func (s *Server) apply(ctx context.Context, t *resource.Type, old, next *store.R
 		s.validating = hooksIn(table)
 	}
 	table.watches = slices.DeleteFunc(table.watches, func(w *Watch) bool { return !w.offer(change) })
+	told := Change{Resource: gr, Revision: s.revision, Old: objectOf(old), New: objectOf(next)}
+	if next != nil {
+		told.Typed = next.Object
+	}
 	for _, observer := range s.observers {
-		observer(ctx, Change{Resource: gr, Revision: s.revision, Old: objectOf(old), New: objectOf(next)})
+		observer(ctx, told)
 	}
 	return s.revision
 }
