@@ -45,8 +45,8 @@ func (t Target) open(ctx context.Context, r request) (*http.Response, error) {
 			req.Header.Set(name, value)
 		}
 		reply, err := t.Transport.RoundTrip(req)
-		// A real watch cache that is still starting answers 429.
-		if err != nil || reply.StatusCode != http.StatusTooManyRequests || tries == 20 {
+		// A real watch cache that is still starting answers 429. To an eviction, that is the answer.
+		if err != nil || reply.StatusCode != http.StatusTooManyRequests || strings.Contains(r.path, "/eviction") || tries == 20 {
 			return reply, err
 		}
 		_ = reply.Body.Close()

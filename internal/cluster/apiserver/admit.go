@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/admission"
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/builtin"
+	"github.com/reconsim/reconsim/internal/cluster/apiserver/plugins"
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
 )
 
@@ -47,12 +48,16 @@ func (q *request) forWebhooks(w write) *admission.Request {
 			r.Name = ""
 		}
 	case w.old == nil:
-		r.Operation, r.Name = upstream.Create, w.obj.GetName()
+		r.Operation, r.Name = upstream.Create, cmp.Or(q.Name, w.obj.GetName())
 	}
 	if q.t == builtin.Namespaces {
 		r.Namespace = r.Name
 	}
 	return r
+}
+
+func (q *request) forPlugins(w write) plugins.Write {
+	return plugins.Write{Cluster: q.s.policy(), User: q.user, Type: q.t, Subresource: q.Subresource, Object: w.obj, Old: w.old}
 }
 
 func (s *Server) hooks() (mutating, validating []admission.Hook) {
@@ -67,6 +72,9 @@ func (q *request) mutate(w write) (resource.Object, error) {
 		return w.obj, nil
 	}
 	if err := q.checkLifecycle(w); err != nil {
+		return nil, err
+	}
+	if err := q.forPlugins(w).Mutate(); err != nil {
 		return nil, err
 	}
 	if w.old == nil {
@@ -88,9 +96,15 @@ func (q *request) mutate(w write) (resource.Object, error) {
 	return r.Object, nil
 }
 
-// consult runs the validating webhooks.
+// consult runs the built-in plugins and the validating webhooks.
 func (q *request) consult(w write) error {
-	if _, hooks := q.s.hooks(); len(hooks) > 0 && !q.skipsAdmission() {
+	if q.skipsAdmission() {
+		return nil
+	}
+	if err := q.forPlugins(w).Validate(); err != nil {
+		return err
+	}
+	if _, hooks := q.s.hooks(); len(hooks) > 0 {
 		return q.forWebhooks(w).Validate(q.ctx, hooks)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -38,10 +39,12 @@ func (s *Server) policy() rbac.Policy { return rbac.Policy{Get: s.stored, List: 
 
 // authorize settles who makes the request, and whether they may.
 func (q *request) authorize() error {
-	var ok bool
-	if q.user, ok = apirequest.UserFrom(q.ctx); !ok {
-		q.user = administrator
+	holder, err := q.bearer()
+	if err != nil {
+		return err
 	}
+	caller, _ := apirequest.UserFrom(q.ctx)
+	q.user = cmp.Or(holder, caller, user.Info(administrator))
 	if name := q.http.Header.Get(authenticationv1.ImpersonateUserHeader); name != "" {
 		if err := q.impersonate(name, q.http.Header.Values(authenticationv1.ImpersonateGroupHeader)); err != nil {
 			return err

@@ -35,7 +35,7 @@ func (q *request) create() (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.body == builtin.Evictions || !q.t.Allows("delete") {
+	if q.Subresource != "" || !q.t.Allows("delete") {
 		return q.answer(obj, options)
 	}
 	rest.WipeObjectMetaSystemFields(obj)
@@ -90,6 +90,7 @@ func (q *request) insert(obj resource.Object, options writeOptions) (*store.Reco
 	if err := rest.EnsureObjectNamespaceMatchesRequestNamespace(q.Namespace, obj); err != nil {
 		return nil, err
 	}
+	builtin.Attribute(obj, q.user)
 	q.t.Rules.Prepare(q.ctx, "", obj, nil)
 	if err := q.check(obj, nil); err != nil {
 		return nil, err

@@ -271,6 +271,8 @@ func (podDeletion) CheckGracefulDelete(_ context.Context, obj runtime.Object, op
 	period := ptr.Deref(options.GracePeriodSeconds, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0))
 	if pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 		period = 0
+	} else if period < 0 {
+		period = 1
 	}
 	options.GracePeriodSeconds = &period
 	return true

@@ -19,15 +19,6 @@ import (
 	"github.com/reconsim/reconsim/internal/cluster/memo"
 )
 
-var systemNamespaces = func() (namespaces []*unstructured.Unstructured) {
-	for _, name := range []string{"default", "kube-node-lease", "kube-public", "kube-system"} {
-		namespaces = append(namespaces, &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
-		}})
-	}
-	return namespaces
-}()
-
 type manifestKey struct {
 	source   *unstructured.Unstructured
 	t        *resource.Type

@@ -113,11 +113,10 @@ func (q *request) route() error {
 			return apierrors.NewNotFound(t.GroupResource(), q.Name)
 		case sub == nil:
 			return q.noSuchPath()
-		case sub.Name == resource.Scale:
-			q.body = builtin.Scales
-		case sub.Name == "eviction":
-			q.body = builtin.Evictions
-		case sub.Name != resource.Status && sub.Name != builtin.Finalize:
+		case builtin.Bodies[sub.Name] != nil:
+			q.body = builtin.Bodies[sub.Name]
+		case !slices.Contains(sub.Verbs, "update") || sub.Name == "proxy":
+			// What is left is served by a kubelet, or by whatever runs in a Pod.
 			return resource.NotModelled("the subresource %s/%s", t.Resource, sub.Name)
 		}
 		verbs = sub.Verbs

@@ -6,9 +6,8 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -21,9 +20,24 @@ import (
 
 // answer serves a create of a kind that is a question or an order, and is never stored.
 func (q *request) answer(obj resource.Object, options writeOptions) (_ *Response, err error) {
+	if q.Subresource != "" || q.body == builtin.Bindings {
+		w := write{obj: obj, options: options.forAdmission(true), dryRun: options.isDryRun()}
+		if w.obj, err = q.mutate(w); err != nil {
+			return nil, err
+		}
+		if obj, err = w.obj, q.consult(w); err != nil {
+			return nil, err
+		}
+	}
 	switch obj := obj.(type) {
 	case *policyv1.Eviction:
 		return q.evict(obj, options)
+	case *corev1.Binding:
+		return q.bind(obj, options)
+	case *authenticationv1.TokenRequest:
+		err = q.issueToken(obj)
+	case *authenticationv1.TokenReview:
+		err = q.reviewToken(obj)
 	case *authenticationv1.SelfSubjectReview:
 		obj.Status.UserInfo = admission.UserInfo(q.user)
 	case *authorizationv1.SelfSubjectRulesReview:
@@ -34,8 +48,6 @@ func (q *request) answer(obj resource.Object, options writeOptions) (_ *Response
 		obj.Status, err = q.reviewSubject(obj, obj.Spec)
 	case *authorizationv1.LocalSubjectAccessReview:
 		obj.Status, err = q.reviewSubject(obj, obj.Spec)
-	default:
-		err = resource.NotModelled("the kind %s", q.body.Kind)
 	}
 	if err != nil {
 		return nil, err
@@ -88,30 +100,4 @@ func (q *request) reviewRules(namespace string) (status authorizationv1.SubjectR
 		}
 	}
 	return status
-}
-
-// evict deletes a Pod. Admission sees the Eviction, and not the delete.
-func (q *request) evict(eviction *policyv1.Eviction, options writeOptions) (*Response, error) {
-	if eviction.Name != q.Name {
-		return nil, apierrors.NewBadRequest("name in URL does not match name in Eviction object")
-	}
-	if len(q.s.storedIn(builtin.DisruptionBudgets, q.Namespace)) > 0 {
-		return nil, resource.NotModelled("eviction in a namespace that has a PodDisruptionBudget")
-	}
-	w := write{obj: eviction, options: options.forAdmission(true), dryRun: options.isDryRun()}
-	if _, err := q.mutate(w); err != nil {
-		return nil, err
-	}
-	if err := q.consult(w); err != nil {
-		return nil, err
-	}
-	deleteOptions := cmp.Or(eviction.DeleteOptions, &metav1.DeleteOptions{})
-	if options.isDryRun() {
-		deleteOptions.DryRun = options.dryRun
-	}
-	q.ctx = WithoutAdmission(q.ctx)
-	if _, err := q.remove(deleteOptions); err != nil {
-		return nil, err
-	}
-	return q.replyStatus(http.StatusCreated, &metav1.Status{Code: http.StatusCreated})
 }

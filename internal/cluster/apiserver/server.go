@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/admission"
@@ -73,7 +72,8 @@ type table struct {
 // firstRevision leaves room for versions that are too old, as every real cluster has.
 const firstRevision = 100
 
-// New returns a server that holds the four namespaces of a new cluster.
+// New returns a server that holds what a new cluster's does: four namespaces,
+// the Service default/kubernetes and the two system PriorityClasses.
 func New(options Options) *Server {
 	if options.NewUID == nil {
 		options.NewUID = uuid.NewUUID
@@ -83,9 +83,7 @@ func New(options Options) *Server {
 	}
 	s := &Server{options: options, revision: firstRevision + options.EarlierWrites, catalog: discovery.Builtin, tables: map[schema.GroupResource]*table{}}
 	s.webhooks.Transport = options.Webhooks
-	for _, namespace := range systemNamespaces {
-		utilruntime.Must(s.Install(context.Background(), namespace))
-	}
+	s.furnish()
 	return s
 }
 

@@ -249,7 +249,7 @@ var _ = DescribeTable("what is not modelled says so",
 		Expect(response.Status.Message).To(HavePrefix("reconsim does not model"))
 	},
 	Entry("logs", http.MethodGet, "/api/v1/namespaces/default/pods/p/log"),
-	Entry("tokens", http.MethodPost, "/api/v1/namespaces/default/serviceaccounts/a/token"),
-	Entry("token reviews", http.MethodPost, "/apis/authentication.k8s.io/v1/tokenreviews"),
+	Entry("commands", http.MethodPost, "/api/v1/namespaces/default/pods/p/exec"),
+	Entry("proxies", http.MethodGet, "/api/v1/namespaces/default/services/s/proxy"),
 	Entry("aggregated APIs", http.MethodGet, "/apis/apiregistration.k8s.io/v1/apiservices"),
 )

@@ -90,7 +90,11 @@ func (q *request) tryUpdate(c change) (int, *store.Record, error) {
 	if stored == nil && (q.Subresource != "" || (!c.mayCreate && !q.t.CreateOnUpdate)) {
 		return 0, nil, apierrors.NewNotFound(q.t.GroupResource(), q.Name)
 	}
-	if err := q.checkUID(c.uid, stored); err != nil {
+	var found types.UID
+	if stored != nil {
+		found = stored.Object.GetUID()
+	}
+	if err := checkUID(q.t, q.Namespace, q.Name, c.uid, found); err != nil {
 		return 0, nil, err
 	}
 	live, err := q.s.view(q.ctx, q.t, stored)
@@ -122,20 +126,16 @@ func (q *request) tryUpdate(c change) (int, *store.Record, error) {
 	return http.StatusOK, record, err
 }
 
-func (q *request) checkUID(uid types.UID, stored *store.Record) error {
-	var found types.UID
-	if stored != nil {
-		found = stored.Object.GetUID()
-	}
-	if uid == "" || uid == found {
+func checkUID(t *resource.Type, namespace, name string, wanted, found types.UID) error {
+	if wanted == "" || wanted == found {
 		return nil
 	}
-	key := path.Join("/registry", q.t.Storage.Resource, q.Namespace, q.Name)
-	if q.t.Custom {
-		key = path.Join("/registry", q.t.Group, q.t.Resource, q.Namespace, q.Name)
+	key := path.Join("/registry", t.Storage.Resource, namespace, name)
+	if t.Custom {
+		key = path.Join("/registry", t.Group, t.Resource, namespace, name)
 	}
-	mismatch := fmt.Sprintf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, found)
-	return apierrors.NewConflict(q.t.GroupResource(), q.Name, storage.NewInvalidObjError(key, mismatch))
+	mismatch := fmt.Sprintf("Precondition failed: UID in precondition: %v, UID in object meta: %v", wanted, found)
+	return apierrors.NewConflict(t.GroupResource(), name, storage.NewInvalidObjError(key, mismatch))
 }
 
 // replace finishes an update that mutating admission has passed.

@@ -51,3 +51,11 @@ func unique[T comparable](path *field.Path, value T, seen map[T]bool) field.Erro
 	seen[value] = true
 	return nil
 }
+
+// requiredOneOf is oneOf for a field that has no default.
+func requiredOneOf[T ~string](path *field.Path, value T, allowed ...T) field.ErrorList {
+	if value == "" {
+		return required(path, false)
+	}
+	return oneOf(path, value, allowed...)
+}

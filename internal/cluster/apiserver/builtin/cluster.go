@@ -87,3 +87,6 @@ var networkPolicies = hooks[*networkingv1.NetworkPolicy]{
 		}
 	},
 }
+
+// IngressClassAnnotation is the older way in which an Ingress names its class.
+const IngressClassAnnotation = "kubernetes.io/ingress.class"

@@ -21,7 +21,8 @@ type hooks[T resource.Object] struct {
 	// check judges any state that a write to the main resource leaves, and checkUpdate the change.
 	check       func(obj T) field.ErrorList
 	checkUpdate func(obj, old T) field.ErrorList
-	checkStatus func(obj, old T) field.ErrorList
+	// checkStatus judges a write to a subresource that changes the status.
+	checkStatus func(subresource string, obj, old T) field.ErrorList
 	fields      func(obj T) fields.Set
 	// from converts the resource's other version into this one.
 	from    func(other resource.Object) (T, error)
@@ -56,7 +57,9 @@ func (h hooks[T]) erase() hooks[resource.Object] {
 		out.checkUpdate = func(obj, old resource.Object) field.ErrorList { return h.checkUpdate(typed(obj), typed(old)) }
 	}
 	if h.checkStatus != nil {
-		out.checkStatus = func(obj, old resource.Object) field.ErrorList { return h.checkStatus(typed(obj), typed(old)) }
+		out.checkStatus = func(subresource string, obj, old resource.Object) field.ErrorList {
+			return h.checkStatus(subresource, typed(obj), typed(old))
+		}
 	}
 	if h.fields != nil {
 		out.fields = func(obj resource.Object) fields.Set { return h.fields(typed(obj)) }
@@ -85,4 +88,4 @@ func fillPointer[T any](target **T, value T) {
 	}
 }
 
-var specPath = field.NewPath("spec")
+var specPath, statusPath = field.NewPath("spec"), field.NewPath("status")

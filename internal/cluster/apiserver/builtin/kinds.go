@@ -101,7 +101,7 @@ func workloadGroups() []group {
 			{"Job", "jobs", "", workload | orphansByDefault, jobs},
 		}},
 		{"certificates.k8s.io/v1", []entry{
-			{"CertificateSigningRequest", "certificatesigningrequests", "csr", clusterScoped | hasStatus | anyName, nil},
+			{"CertificateSigningRequest", "certificatesigningrequests", "csr", clusterScoped | hasStatus | anyName, signingRequests},
 		}},
 		{"networking.k8s.io/v1", []entry{
 			{"IngressClass", "ingressclasses", "", clusterScoped | countsGenerations, nil},
@@ -182,19 +182,19 @@ var subresourcesOf = map[string][]resource.Subresource{
 	"pods": {
 		{Name: "attach", Kind: coreKind("PodAttachOptions"), Verbs: []string{"create", "get"}},
 		{Name: "binding", Kind: coreKind("Binding"), Verbs: createVerb},
-		{Name: "ephemeralcontainers", Verbs: updateVerbs},
+		{Name: ephemeralContainers, Verbs: updateVerbs},
 		{Name: "eviction", Kind: schema.GroupVersionKind{Group: "policy", Version: "v1", Kind: "Eviction"}, Verbs: createVerb},
 		{Name: "exec", Kind: coreKind("PodExecOptions"), Verbs: []string{"create", "get"}},
 		{Name: "log", Verbs: []string{"get"}},
 		{Name: "portforward", Kind: coreKind("PodPortForwardOptions"), Verbs: []string{"create", "get"}},
 		{Name: "proxy", Kind: coreKind("PodProxyOptions"), Verbs: proxyVerbs},
-		{Name: "resize", Verbs: updateVerbs},
+		{Name: resize, Verbs: updateVerbs},
 	},
 	"serviceaccounts": {
 		{Name: "token", Kind: schema.GroupVersionKind{Group: "authentication.k8s.io", Version: "v1", Kind: "TokenRequest"}, Verbs: createVerb},
 	},
 	"services":                   {{Name: "proxy", Kind: coreKind("ServiceProxyOptions"), Verbs: proxyVerbs}},
-	"certificatesigningrequests": {{Name: "approval", Verbs: updateVerbs}},
+	"certificatesigningrequests": {{Name: Approval, Verbs: updateVerbs}},
 	"replicationcontrollers":     {scale},
 	"deployments":                {scale},
 	"replicasets":                {scale},

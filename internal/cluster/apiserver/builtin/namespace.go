@@ -41,7 +41,7 @@ var namespaces = hooks[*corev1.Namespace]{
 		}
 		return errs
 	},
-	checkStatus: func(ns, _ *corev1.Namespace) field.ErrorList {
+	checkStatus: func(_ string, ns, _ *corev1.Namespace) field.ErrorList {
 		path := field.NewPath("status", "Phase")
 		if ns.DeletionTimestamp == nil && ns.Status.Phase != corev1.NamespaceActive {
 			return field.ErrorList{field.Invalid(path, ns.Status.Phase, "may only be 'Active' if `deletionTimestamp` is empty")}

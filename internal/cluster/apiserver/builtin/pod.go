@@ -164,3 +164,9 @@ func podCells(pod *corev1.Pod) []any {
 	}
 	return []any{fmt.Sprintf("%d/%d", ready, len(pod.Spec.Containers)), status, strconv.Itoa(restarts)}
 }
+
+// The subresources that change a part of a Pod's spec.
+const (
+	resize              = "resize"
+	ephemeralContainers = "ephemeralcontainers"
+)

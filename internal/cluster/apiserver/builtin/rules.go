@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	policyv1beta1 "k8s.io/api/policy/v1beta1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,7 +51,10 @@ func (r *rules) Decode(body []byte, mediaType string) (resource.Object, []error,
 	if strictErr, ok := runtime.AsStrictDecodingError(err); ok {
 		strict, err = strictErr.Errors(), nil
 	}
-	if err == nil && decoded != obj {
+	// An eviction is the one body that may still come in a beta version.
+	if beta, ok := decoded.(*policyv1beta1.Eviction); ok && r.kind == "Eviction" {
+		obj = &policyv1.Eviction{ObjectMeta: beta.ObjectMeta, DeleteOptions: beta.DeleteOptions}
+	} else if err == nil && decoded != obj {
 		internalPackage, _, _ := strings.Cut(cmp.Or(r.t.Group, "core"), ".")
 		err = fmt.Errorf("converting (%s.%s) to (%s.%s): unknown conversion", found.Version, found.Kind, internalPackage, r.t.Kind)
 	}
@@ -89,6 +94,10 @@ func (r *rules) Admit(obj resource.Object) {
 	}
 }
 
+func writesStatus(subresource string) bool {
+	return subresource == resource.Status || subresource == Approval
+}
+
 func part(obj resource.Object, name string) reflect.Value {
 	return reflect.ValueOf(obj).Elem().FieldByName(name)
 }
@@ -101,7 +110,7 @@ func (r *rules) Prepare(_ context.Context, subresource string, obj, old resource
 		if r.kind != "Node" {
 			part(obj, "Status").SetZero()
 		}
-	case subresource == resource.Status:
+	case writesStatus(subresource):
 		part(obj, "Spec").Set(part(old, "Spec"))
 	default:
 		part(obj, "Status").Set(part(old, "Status"))
@@ -132,9 +141,9 @@ func (r *rules) Validate(_ context.Context, subresource string, obj, old resourc
 	} else {
 		errs = append(resource.ValidateMetaUpdate(obj, old), r.checkFinalizers(obj)...)
 	}
-	if subresource == resource.Status {
+	if writesStatus(subresource) {
 		if r.hooks.checkStatus != nil {
-			errs = append(errs, r.hooks.checkStatus(obj, old)...)
+			errs = append(errs, r.hooks.checkStatus(subresource, obj, old)...)
 		}
 		return errs
 	}

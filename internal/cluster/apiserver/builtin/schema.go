@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/custom"
-	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
 )
 
 var clientSchema = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(Scheme) })
@@ -56,7 +55,7 @@ func (r *rules) Unowned(subresource string) *fieldpath.Set {
 	switch {
 	case !r.has(hasStatus):
 		return nil
-	case subresource != resource.Status:
+	case !writesStatus(subresource):
 		return statusField
 	case unownedViaStatus[r.kind] != nil:
 		return unownedViaStatus[r.kind]

@@ -30,6 +30,13 @@ var (
 	Namespaces          = find(Types, "v1", "namespaces")
 	Pods                = find(Types, "v1", "pods")
 	Services            = find(Types, "v1", "services")
+	Secrets             = find(Types, "v1", "secrets")
+	ServiceAccounts     = find(Types, "v1", "serviceaccounts")
+	Nodes               = find(Types, "v1", "nodes")
+	Bindings            = find(Types, "v1", "bindings")
+	StorageClasses      = find(Types, "storage.k8s.io/v1", "storageclasses")
+	IngressClasses      = find(Types, "networking.k8s.io/v1", "ingressclasses")
+	PriorityClasses     = find(Types, "scheduling.k8s.io/v1", "priorityclasses")
 	Jobs                = find(Types, "batch/v1", "jobs")
 	DisruptionBudgets   = find(Types, "policy/v1", "poddisruptionbudgets")
 	CRDs                = find(Types, "apiextensions.k8s.io/v1", "customresourcedefinitions")
@@ -41,11 +48,16 @@ var (
 	ClusterRoleBindings = find(Types, "rbac.authorization.k8s.io/v1", "clusterrolebindings")
 )
 
-// The bodies of subresources, which are not resources themselves.
-var (
-	Scales    = newType(scaleKind.GroupVersion(), entry{kind: "Scale", behaviour: scales})
-	Evictions = newType(schema.GroupVersion{Group: "policy", Version: "v1"}, entry{kind: "Eviction"})
-)
+// Scales is the body of every scale subresource.
+var Scales = newType(scaleKind.GroupVersion(), entry{kind: "Scale", behaviour: scales})
+
+// Bodies gives the type that a subresource carries, where that is not its parent's.
+var Bodies = map[string]*resource.Type{
+	resource.Scale: Scales,
+	"binding":      Bindings,
+	"eviction":     newType(schema.GroupVersion{Group: "policy", Version: "v1"}, entry{kind: "Eviction"}),
+	"token":        newType(schema.GroupVersion{Group: "authentication.k8s.io", Version: "v1"}, entry{kind: "TokenRequest", behaviour: tokenRequests}),
+}
 
 func find(types []*resource.Type, groupVersion, plural string) *resource.Type {
 	return types[slices.IndexFunc(types, func(t *resource.Type) bool {
