@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -19,7 +19,7 @@ type outages []outage
 func outagesOf(t *trace.Trace) (all outages) {
 	for _, s := range t.Steps {
 		words := strings.Fields(s.Fault)
-		if len(words) == 0 || !slices.Contains([]scenarios.Fault{scenarios.APIError, scenarios.RemoteError, scenarios.WebhookDown}, scenarios.Fault(words[0])) {
+		if len(words) == 0 || !faults.Named(words[0]).Outage {
 			continue
 		}
 		length, _ := time.ParseDuration(words[len(words)-1]) // One that has no length strikes a single call.

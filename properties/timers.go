@@ -2,7 +2,8 @@ package properties
 
 import (
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
@@ -57,8 +58,10 @@ func catchesUp(t *trace.Trace, forced *trace.Step) bool {
 			again[what] = true
 		}
 	}
+	written := map[types.UID]trace.Change{}
 	for _, c := range t.Changes {
-		if c.Step < forced.Index || c.Routine {
+		earlier := written[c.Object().GetUID()]
+		if written[c.Object().GetUID()] = c; c.Step < forced.Index || c.Routine {
 			continue
 		}
 		if c.Old == nil || c.New == nil {
@@ -66,7 +69,7 @@ func catchesUp(t *trace.Trace, forced *trace.Step) bool {
 			continue
 		}
 		for _, d := range objects.Changes(c.Old, c.New) {
-			if !d.Measured() && (!strings.HasPrefix(d.Path, "status.") || !objects.IsDuration(d.New)) {
+			if !objects.Measured(t, earlier, c, d) {
 				note(t.Steps[c.Step], outcome.StableRef(c.New).String()+" "+d.Path)
 			}
 		}

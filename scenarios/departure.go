@@ -1,6 +1,11 @@
 package scenarios
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/reconsim/reconsim/internal/play/faults"
+)
 
 // Departure is one way in which a run leaves the plain order. Exactly one of
 // Fault, Hold, Early and Lag is set.
@@ -69,14 +74,22 @@ const (
 // Manners returns the forms that a fault can take, the default first. It is
 // empty for a fault that has only one.
 func (f Fault) Manners() []Manner {
-	switch f {
-	case APIError, RemoteError:
-		return []Manner{ServerError, ServerErrorAfter, Throttled, Unavailable, Timeout, TimeoutAfter, Reset, ResetAfter}
-	case Crash:
-		return []Manner{Before, After}
-	case WatchBreak:
-		return []Manner{Closed, Expired}
-	default:
-		return nil
+	var manners []Manner
+	for _, m := range faults.Named(f).Manners {
+		if m.Name != "" {
+			manners = append(manners, Manner(m.Name))
+		}
 	}
+	return manners
+}
+
+func allManners() (all []Manner) {
+	for _, fault := range AllFaults() {
+		for _, manner := range fault.Manners() {
+			if !slices.Contains(all, manner) {
+				all = append(all, manner)
+			}
+		}
+	}
+	return all
 }

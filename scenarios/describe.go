@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconsim/reconsim/internal/play/faults"
 )
 
 // described is the most objects that a step's line names.
@@ -115,39 +117,10 @@ func (d Departure) String() string {
 	}
 }
 
-var failures = map[Manner]string{
-	Throttled:        "is throttled with a 429",
-	ServerError:      "fails with a 500",
-	ServerErrorAfter: "takes effect, but is answered with a 500",
-	Unavailable:      "fails with a 503",
-	Timeout:          "times out without effect",
-	TimeoutAfter:     "takes effect, but times out",
-	Reset:            "has its connection reset",
-	ResetAfter:       "takes effect, but has its connection reset",
-}
-
 func (d Departure) describeFault() string {
-	var s string
-	switch d.Fault {
-	case Crash:
-		return fmt.Sprintf("the operator crashes %s %s", cmp.Or(d.As, Before), d.At)
-	case Slow:
-		if d.For > 0 {
-			return fmt.Sprintf("%s takes %s", d.At, short(d.For))
-		}
-		return fmt.Sprintf("%s is slow", d.At)
-	case WatchBreak:
-		if d.As == Expired {
-			return fmt.Sprintf("the watch expires at %s, and must list again", d.At)
-		}
-		return fmt.Sprintf("the watch is closed at %s", d.At)
-	case WebhookDown:
-		s = fmt.Sprintf("the webhook is unreachable at %s", d.At)
-	default:
-		s = fmt.Sprintf("%s %s", d.At, failures[cmp.Or(d.As, ServerError)])
-	}
+	length := ""
 	if d.For > 0 {
-		s += ", and the outage lasts " + short(d.For)
+		length = short(d.For)
 	}
-	return s
+	return faults.Named(d.Fault).Describe(string(d.As), d.At.String(), length)
 }

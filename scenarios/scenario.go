@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconsim/reconsim/fakeremote"
+	"github.com/reconsim/reconsim/internal/play/faults"
 )
 
 // Scenario is a loaded scenario file, with every path read and every default
@@ -155,5 +156,9 @@ const (
 
 // AllFaults returns every kind of fault.
 func AllFaults() []Fault {
-	return []Fault{APIError, RemoteError, Crash, WatchBreak, WebhookDown, Slow}
+	all := make([]Fault, len(faults.List))
+	for i, kind := range faults.List {
+		all[i] = Fault(kind.Name)
+	}
+	return all
 }

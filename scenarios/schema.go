@@ -232,7 +232,7 @@ func departureShape() shape {
 	})
 	return closed(shapes{
 		"fault": enum(AllFaults()...).doc("A fault to inject."),
-		"as":    anyOf(enum(slices.Concat(APIError.Manners(), Crash.Manners(), WatchBreak.Manners())...), countShape).doc("The fault's manner."),
+		"as":    anyOf(enum(allManners()...), countShape).doc("The fault's manner."),
 		"at":    move.doc("The move that the fault strikes."),
 		"for":   durationShape.doc("The length of an outage, a slow call or a hold."),
 		"hold":  move.doc("A move to keep waiting."),

@@ -58,11 +58,8 @@ func (h Harness) Fuzz(f *testing.F, scenario string) {
 			steps := slices.Concat(s.Steps, generate.Steps(s).Draw(t, "steps"))
 			job.Steps = &steps
 		}
-		outcome := executor.Run(t.Context(), s, job)
-		if outcome.Locked {
-			serial, job.Serial = true, true
-			outcome = executor.Run(t.Context(), s, job)
-		}
+		outcome, _ := search.Play(t.Context(), executor, s, &job)
+		serial = job.Serial
 		if outcome.Failed() {
 			var text strings.Builder
 			explain.Finding(&text, search.Investigate(t.Context(), executor, s, job, outcome, 0))

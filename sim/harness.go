@@ -39,9 +39,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/reconsim/reconsim/internal/operator/network"
-	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
-	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/properties"
 )
 
@@ -101,7 +99,8 @@ func Dial(ctx context.Context, networkName, address string) (net.Conn, error) {
 }
 
 func (h Harness) subject() (*runner.Subject, error) {
-	subject := &runner.Subject{Subject: engine.Subject{Reactors: h.Reactors}, Properties: h.Properties}
+	subject := runner.NewSubject(h.Operators, h.Remotes)
+	subject.Reactors, subject.Properties = h.Reactors, h.Properties
 	var problems []error
 	versions := map[[2]string]bool{}
 	for i, o := range h.Operators {
@@ -111,13 +110,11 @@ func (h Harness) subject() (*runner.Subject, error) {
 			problems = append(problems, fmt.Errorf("Harness.Operators[%d] repeats the name %q and the version %q", i, o.Name, o.Version))
 		}
 		versions[[2]string{o.Name, o.Version}] = true
-		subject.Operators = append(subject.Operators, process.Spec(o))
 	}
 	for i, r := range h.Remotes {
 		if len(r.Hosts) == 0 || r.New == nil {
 			problems = append(problems, fmt.Errorf("Harness.Remotes[%d] needs Hosts and a New", i))
 		}
-		subject.Remotes = append(subject.Remotes, engine.Remote(r))
 	}
 	for i, p := range h.Properties {
 		if p.Name == "" || p.Check == nil {

@@ -199,6 +199,20 @@ var _ = Describe("the oracle raises no alarm for", func() {
 		Expect(stepsNamed(r.Trace(), "DELETE")).To(HaveLen(1))
 	}, Entry("as a text", false), Entry("as a number", true))
 
+	DescribeTable("how long a poll's call took, whatever its name", func(reading func(time.Duration) any) {
+		passes(loose{func(ctx context.Context, c client.Client, w *unstructured.Unstructured, status fields) (fields, error) {
+			began := time.Now()
+			if last, _ := status["at"].(int64); began.Unix()-last < 60 {
+				return nil, nil
+			}
+			err := c.Create(ctx, configMap("probe"), client.DryRunAll)
+			return fields{"ping": reading(time.Since(began)), "at": began.Unix()}, err
+		}, 5 * time.Minute}.check(oneWidget, 12))
+	},
+		Entry("in milliseconds", func(d time.Duration) any { return d.Milliseconds() }),
+		Entry("in seconds", func(d time.Duration) any { return d.Seconds() }),
+	)
+
 	It("what it notes of a failure, whatever the fields are called", func() {
 		passes(loose{work: func(ctx context.Context, c client.Client, w *unstructured.Unstructured, status fields) (fields, error) {
 			if status["ready"] == true {
@@ -250,7 +264,7 @@ var _ = Describe("the oracle sees", func() {
 	DescribeTable("a stale field whatever it is called", func(field string, value func(*unstructured.Unstructured) any) {
 		breaks(halfway(field, value).check(secondHalfFails+resized, 1), "same-outcome", "status."+field+" is")
 	},
-		Entry(nil, "serviceAccount", named), Entry(nil, "lastApplied", named), Entry(nil, "clusterID", named),
+		Entry(nil, "serviceAccount", named), Entry(nil, "lastApplied", named), Entry(nil, "clusterID", named), Entry(nil, "latencyClass", named),
 		Entry(nil, "observedGeneration", func(w *unstructured.Unstructured) any { return w.GetGeneration() }),
 		Entry(nil, "message", func(w *unstructured.Unstructured) any { return fmt.Sprint("the size is ", sizeOf(w)) }),
 	)

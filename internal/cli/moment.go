@@ -41,11 +41,7 @@ func (f *replayFile) playTo(cmd *cobra.Command, path, step string) (moment, erro
 	if f.inProcess {
 		job.BreakAt = int(number)
 	}
-	outcome := pool.Executors[0].Run(cmd.Context(), file.Scenario, job)
-	if outcome.Locked && !job.Serial {
-		job.Serial = true
-		outcome = pool.Executors[0].Run(cmd.Context(), file.Scenario, job)
-	}
+	outcome, _ := search.Play(cmd.Context(), pool.Executors[0], file.Scenario, &job)
 	if outcome.Trace == nil || len(outcome.Trace.Steps) == 0 {
 		cmd.PrintErrf("NO VERDICT  %s: the run left no steps. %s\n", path, outcome.NoVerdict)
 		return moment{}, noVerdict

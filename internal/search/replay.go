@@ -43,11 +43,8 @@ func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
 		r.judge(job, runner.Outcome{NoVerdict: "its steps cannot be played: " + err.Error()})
 		return r
 	}
-	outcome := executor.Run(ctx, scenario, job)
-	if outcome.Locked && !job.Serial {
-		job.Serial, r.Serial = true, outcome.NoVerdict
-		outcome = executor.Run(ctx, scenario, job)
-	}
+	outcome, stalled := Play(ctx, executor, scenario, &job)
+	r.Serial = stalled
 	r.Count(outcome)
 	r.Outcome = outcome
 	for _, i := range outcome.Unapplied {

@@ -36,11 +36,8 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 	}
 	applied := make([]bool, len(scenario.Script))
 	// take reports whether the search goes on.
-	take := func(seed int64, o runner.Outcome) bool {
-		if o.Locked && result.Serial == "" {
-			result.Serial = o.NoVerdict
-			return false
-		}
+	take := func(seed int64, o runner.Outcome, stalled string) bool {
+		result.Serial = cmp.Or(result.Serial, stalled)
 		if seed != runner.ReferenceSeed || seed >= first && result.Runs < runs {
 			result.Count(o)
 			result.Seed = seed
@@ -48,14 +45,15 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 				applied[i] = applied[i] || !slices.Contains(o.Unapplied, i)
 			}
 		}
-		return result.judge(runner.Seeded(scenario, seed, result.Serial != ""), o)
+		return result.judge(runner.Seeded(scenario, seed, result.Serial != ""), o) && stalled == "" // The seeds after a stall start again, as serial ones.
 	}
 	for result.Verdict == Pass && result.Runs < runs {
 		p.inOrder(ctx, scenario, first+int64(result.Runs), runs-result.Runs, result.Serial != "", take)
 	}
 	if options.Seed == nil || runs > 1 {
-		for judged := false; result.Verdict == Pass && !judged; {
-			judged = take(runner.ReferenceSeed, p.Executors[0].Run(ctx, scenario, runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != "")))
+		if result.Verdict == Pass {
+			outcome, stalled := Play(ctx, p.Executors[0], scenario, new(runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != "")))
+			take(runner.ReferenceSeed, outcome, stalled)
 		}
 		if why := result.Hollow(); why != "" && result.Verdict == Pass {
 			result.judge(runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != ""), runner.Outcome{NoVerdict: why})
@@ -86,11 +84,15 @@ func (r *Result) judge(job runner.Job, o runner.Outcome) (passed bool) {
 
 // inOrder runs seeds on every executor, and hands their outcomes to take in the
 // order of the seeds, until take returns false.
-func (p *Pool) inOrder(ctx context.Context, scenario *scenarios.Scenario, first int64, count int, serial bool, take func(int64, runner.Outcome) bool) {
+func (p *Pool) inOrder(ctx context.Context, scenario *scenarios.Scenario, first int64, count int, serial bool, take func(int64, runner.Outcome, string) bool) {
+	type played struct {
+		outcome runner.Outcome
+		stalled string
+	}
 	var (
 		issued  atomic.Int64
 		mu      sync.Mutex
-		ready   = map[int64]runner.Outcome{}
+		ready   = map[int64]played{}
 		taken   int64
 		stopped bool
 		// limit is the lowest offset that is known not to pass: no later one matters.
@@ -104,14 +106,14 @@ func (p *Pool) inOrder(ctx context.Context, scenario *scenarios.Scenario, first 
 				if offset >= int64(count) {
 					return
 				}
-				outcome := executor.Run(ctx, scenario, runner.Seeded(scenario, first+offset, serial))
+				outcome, stalled := Play(ctx, executor, scenario, new(runner.Seeded(scenario, first+offset, serial)))
 				mu.Lock()
-				if ready[offset] = outcome; outcome.Failed() || outcome.NoVerdict != "" {
+				if ready[offset] = (played{outcome, stalled}); outcome.Failed() || stalled != "" || outcome.NoVerdict != "" {
 					limit = min(limit, offset)
 				}
 				for o, ok := ready[taken]; ok && !stopped; o, ok = ready[taken] {
 					delete(ready, taken)
-					stopped = !take(first+taken, o)
+					stopped = !take(first+taken, o.outcome, o.stalled)
 					taken++
 				}
 				more = !stopped && issued.Load() <= limit

@@ -11,6 +11,7 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -68,11 +69,11 @@ func (l *life) hear(e wire.Event) {
 	case wire.Wants:
 		l.cfg.Wants(schema.GroupVersionKind{Group: e.Object.Group, Version: e.Object.Version, Kind: e.Object.Kind}, e.Flag)
 	case wire.Dialed:
-		l.cfg.Refused(doer, "the host "+e.Text)
+		l.cfg.Refused(doer, lack.Lack{Kind: lack.Host, Name: e.Text})
 	case wire.LookedUp:
-		l.cfg.Refused(doer, "the host "+strings.TrimSuffix(e.Text, "."))
+		l.cfg.Refused(doer, lack.Lack{Kind: lack.Host, Name: strings.TrimSuffix(e.Text, ".")})
 	case wire.Executed:
-		l.cfg.Refused(doer, "the command "+e.Text)
+		l.cfg.Refused(doer, lack.Lack{Kind: lack.Command, Name: e.Text})
 	default:
 		l.control(e, t)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/internal/operator/pod"
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -31,8 +32,8 @@ type Config struct {
 	// Idle returns once the run's other goroutines are blocked, and Alive tells its
 	// watchdog that a long turn is being watched here.
 	Idle, Alive func()
-	// Refused hears of what a task wanted of the machine, such as "the command git".
-	Refused func(task *process.Task, what string)
+	// Refused hears of what a task wanted of the machine.
+	Refused func(*process.Task, lack.Lack)
 	// Wants hears of each kind that the program looks for.
 	Wants func(kind schema.GroupVersionKind, watched bool)
 }

@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 func object(t *testing.T, text string) *unstructured.Unstructured {
@@ -36,7 +38,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		{`{"mac":"00:11:22:33:44:55"}`, `{"mac":"00:11:22:33:44:56"}`, false, false},
 	} {
 		before, after := object(t, c.before), object(t, c.after)
-		if same, counted := Fingerprint(before) == Fingerprint(after), OnlyNoted(before, after); same != c.same || counted != c.counted {
+		if same, counted := Fingerprint(before) == Fingerprint(after), OnlyNoted(&trace.Trace{Steps: []*trace.Step{{}}}, trace.Change{}, trace.Change{Old: before, New: after}); same != c.same || counted != c.counted {
 			t.Errorf("%s to %s: same %t, only counted %t", c.before, c.after, same, counted)
 		}
 	}

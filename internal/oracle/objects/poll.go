@@ -1,34 +1,17 @@
 package objects
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// measurement matches the path to a field that says how long something took or has lasted.
-var measurement = regexp.MustCompile(`(?i:latency|duration|elapsed|uptime|responseTime)\w*$|(?:^|\.)age$`)
-
-// Measured reports whether the field is one of status that says how long something took or has lasted.
-func (d Difference) Measured() bool {
-	return strings.HasPrefix(d.Path, "status.") && measurement.MatchString(d.Path)
-}
-
-// IsDuration reports whether a value is a text such as "1h30m".
-func IsDuration(value any) bool {
-	text, _ := value.(string)
-	_, err := time.ParseDuration(text)
-	return err == nil && text != "0"
-}
-
 // OnlyNoted reports whether a write changed nothing but trifles, and what a poll
-// notes in status of itself.
-func OnlyNoted(before, after *unstructured.Unstructured) bool {
-	return !slices.ContainsFunc(Changes(before, after), func(d Difference) bool {
-		return !d.Measured() && (!strings.HasPrefix(d.Path, "status.") || (!counted(d) && !logged(d)))
+// notes in status of itself. earlier is the write to the object before it.
+func OnlyNoted(t *trace.Trace, earlier, write trace.Change) bool {
+	return !slices.ContainsFunc(Changes(write.Old, write.New), func(d Difference) bool {
+		return !strings.HasPrefix(d.Path, "status.") || (!counted(d) && !logged(d) && !Measured(t, earlier, write, d))
 	})
 }
 

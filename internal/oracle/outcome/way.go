@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -20,13 +21,15 @@ func (c comparison) tellsOfTheWay(d Departure) bool {
 	if !inStatus && !strings.Contains(d.Path, "metadata.annotations.") && !strings.HasPrefix(d.Path, "metadata.labels.") {
 		return false
 	}
-	if d.Measured() || c.echoesGeneration(d) || c.adopted(d) {
+	if c.echoesGeneration(d) || c.adopted(d) {
 		return true
 	}
 	want, got := c.want.historyOf(d), c.got.historyOf(d)
 	polled := func(e entry) bool { return e.change.Routine && inStatus }
 	switch {
 	case slices.ContainsFunc(want.edits(), polled), slices.ContainsFunc(got.edits(), polled):
+		return true
+	case inStatus && c.timesCalls(want, got):
 		return true
 	case got.last().value == nil, want.had(got.last().value):
 		return false // It is missing or stale.
@@ -35,6 +38,14 @@ func (c comparison) tellsOfTheWay(d Departure) bool {
 	default:
 		return countsFurther(want, got) || (inStatus && (isProse(d.New) || objects.IsDuration(d.New) || logsMore(d, got)))
 	}
+}
+
+// timesCalls reports whether a field says how long calls took, where the other plain runs may
+// not show that: they all took next to no time, or a fault held up this one.
+func (c comparison) timesCalls(want, got history) bool {
+	took, measured := objects.Took(c.got.trace, got.last().change, got.last().value)
+	reference, _ := integer(want.last().value)
+	return measured && got.last().value != nil && (reference == 0 || took > 100*time.Millisecond)
 }
 
 func integer(value any) (int64, bool) {

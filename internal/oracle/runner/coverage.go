@@ -2,9 +2,9 @@ package runner
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -14,12 +14,13 @@ func (r *Runner) covered(played attempt, scenario *scenarios.Scenario) (c covera
 	one := coverage.Coverage{Exercised: coverage.Of(played.Trace, played.Controllers, r.scenario.Steps)}
 	e := one.Exercised
 	e.Asserts = e.Asserts || r.subject.Body != nil || len(r.subject.Operators) == 0 || len(r.subject.Properties)+len(scenario.Rules) > 0
-	for _, lack := range played.Lacks {
-		if host, isHost := strings.CutPrefix(lack.What, "the host "); isHost {
-			host, _, _ = strings.Cut(host, " ") // A remark may follow.
-			e.RefusedHosts = append(e.RefusedHosts, host)
-		} else if !strings.HasPrefix(lack.What, "the API call ") { // The trace shows those.
-			e.UnservedCalls = append(e.UnservedCalls, lack.What)
+	for _, l := range played.Lacks {
+		switch l.Kind {
+		case lack.Host:
+			e.RefusedHosts = append(e.RefusedHosts, l.Name)
+		case lack.APICall: // The trace shows those.
+		default:
+			e.UnservedCalls = append(e.UnservedCalls, l.String())
 		}
 	}
 	one.NotJudged = slices.DeleteFunc(played.gaps, func(gap coverage.Gap) bool {

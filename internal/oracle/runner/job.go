@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -66,7 +67,7 @@ type Outcome struct {
 	Unbuilt []scenarios.Program `json:",omitempty"`
 	// Lacks says what operators asked for that the simulator does not have. Wanted lists
 	// the kinds that programs looked for, in a trial.
-	Lacks  []engine.Lack `json:",omitempty"`
+	Lacks  []lack.Lack   `json:",omitempty"`
 	Wanted []engine.Want `json:",omitempty"`
 	coverage.Coverage
 	// Died is true if the run took its process down. Trace then holds only the steps.

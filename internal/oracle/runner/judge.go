@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/properties"
 	"github.com/reconsim/reconsim/scenarios"
@@ -59,11 +60,11 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 		traits, reason := traitsOf(property.Name), ""
 		run.NotJudged = func(why string) { reason = why }
 		var found []trace.Violation
-		if !traits.Compares || !engine.Hinder(played.Lacks) { // It would cost more runs, and then not count.
+		if !traits.Compares || !lack.Hinder(played.Lacks) { // It would cost more runs, and then not count.
 			found = property.Check(run)
 		}
-		if !traits.Safety && engine.Hinder(played.Lacks) {
-			reason = "the operator lacked " + ListLacks(played.Lacks)
+		if !traits.Safety && lack.Hinder(played.Lacks) {
+			reason = "the operator lacked " + lack.List(played.Lacks)
 		}
 		if reason != "" {
 			gaps = append(gaps, coverage.Gap{Property: property.Name, Reason: reason})

@@ -2,9 +2,9 @@ package runner
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -19,19 +19,9 @@ func despiteLacks(scenario *scenarios.Scenario, played *engine.Played, violation
 	standing = slices.DeleteFunc(slices.Clone(violations), func(v trace.Violation) bool {
 		return !traitsOf(v.Property).Safety && !played.Trace.Steps[v.Step].Panic
 	})
-	hindered := len(standing) < len(violations) || played.NoVerdict != "" || engine.Hinder(played.Lacks)
+	hindered := len(standing) < len(violations) || played.NoVerdict != "" || lack.Hinder(played.Lacks)
 	if !hindered || fails(scenario, standing) {
 		return standing, ""
 	}
-	return standing, "the operator needs what the simulation lacks: " + ListLacks(played.Lacks)
-}
-
-// ListLacks names each once, in order.
-func ListLacks(lacks []engine.Lack) string {
-	var names []string
-	for _, l := range lacks {
-		names = append(names, l.What)
-	}
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), ", ")
+	return standing, "the operator needs what the simulation lacks: " + lack.List(played.Lacks)
 }

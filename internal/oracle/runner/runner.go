@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconsim/reconsim/internal/cluster/link"
 	"github.com/reconsim/reconsim/internal/output/redact"
@@ -18,35 +17,6 @@ import (
 	"github.com/reconsim/reconsim/properties/generate"
 	"github.com/reconsim/reconsim/scenarios"
 )
-
-// Subject is the code under test and what is demanded of it.
-type Subject struct {
-	engine.Subject
-	// Properties come on top of the built-in ones.
-	Properties []properties.Property
-	// Fallback is true for a subject that nobody has asked for. A scenario that has programs
-	// of its own gets none of it.
-	Fallback bool
-}
-
-// Scheme returns a scheme that knows the kinds of every operator.
-func (s *Subject) Scheme() *runtime.Scheme {
-	merged := runtime.NewScheme()
-	schemes := []*runtime.Scheme{clientgoscheme.Scheme}
-	for _, operator := range s.Operators {
-		if operator.Scheme != nil && !slices.Contains(schemes, operator.Scheme) {
-			schemes = append(schemes, operator.Scheme)
-		}
-	}
-	for _, scheme := range schemes {
-		for gvk := range scheme.AllKnownTypes() {
-			if object, err := scheme.New(gvk); err == nil && !merged.Recognizes(gvk) {
-				merged.AddKnownTypeWithName(gvk, object)
-			}
-		}
-	}
-	return merged
-}
 
 // Runner runs one scenario, and keeps what its runs share.
 type Runner struct {

@@ -67,20 +67,42 @@ func changingSteps(t *trace.Trace, counts func(trace.Change) bool) []bool {
 	return changes
 }
 
-// Steps returns, by index, whether a step is scheduled work: it or an earlier one changed
-// something after such a rest, and the user has done nothing since.
+// Rounds follows a run, and knows when its latest round of scheduled work began: something
+// changed after a rest, and the user has done nothing since.
+type Rounds struct {
+	Rest time.Duration
+	// Began is zero if there has been no such round.
+	Began time.Time
+
+	restsSince time.Time
+}
+
+// Step takes in a step, before its changes.
+func (r *Rounds) Step(t *trace.Trace, s *trace.Step) {
+	if s.Role == trace.User {
+		r.Began, r.restsSince = time.Time{}, t.Start.Add(s.At)
+	}
+}
+
+// Change takes in a change that counts.
+func (r *Rounds) Change(at time.Time) {
+	if !r.restsSince.IsZero() && at.Sub(r.restsSince) >= r.Rest {
+		r.Began = at
+	}
+	if at.After(r.restsSince) {
+		r.restsSince = at
+	}
+}
+
+// Steps returns, by index, whether a step is scheduled work.
 func Steps(t *trace.Trace, rest time.Duration) []bool {
 	changes := changingSteps(t, func(trace.Change) bool { return true })
-	scheduled, under := make([]bool, len(t.Steps)), false
-	var since time.Duration
+	scheduled, rounds := make([]bool, len(t.Steps)), Rounds{Rest: rest}
 	for i, s := range t.Steps {
-		switch {
-		case s.Role == trace.User:
-			under, since = false, s.At
-		case changes[i]:
-			under, since = under || s.At-since >= rest, s.At
+		if rounds.Step(t, s); changes[i] {
+			rounds.Change(t.Start.Add(s.At))
 		}
-		scheduled[i] = under
+		scheduled[i] = !rounds.Began.IsZero()
 	}
 	return scheduled
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 	"github.com/reconsim/reconsim/scenarios"
@@ -58,7 +57,7 @@ const patientMoments = 50
 // the plain order once the run has settled.
 func (a *actor) awaitMoment(step scenarios.Step) {
 	a.moments++
-	w := wish{cue: a.run.scheduler.Cue(a.name, step.String()), brisk: a.moments > patientMoments && !a.run.sawLateChange()}
+	w := wish{cue: a.run.scheduler.Cue(a.name, step.String()), brisk: a.moments > patientMoments && !a.run.quiet.Status().Late}
 	if w.cue != nil {
 		a.wait(w)
 	} else {
@@ -71,13 +70,13 @@ const maxAttempts = 5
 
 // insist does a step, and does it again with faults paused if it fails.
 func (a *actor) insist(step scenarios.Step) error {
-	parts := a.run.split(step)
+	parts := a.split(step)
 	var failures []error
 	for _, part := range parts {
 		err := a.do(part)
 		if err != nil && !isVerdict(err) {
 			err = a.retry(func() error { return a.do(part) })
-			a.run.noteBadInput(part, err)
+			a.run.kubectl.noteBadInput(part, err)
 		}
 		failures = append(failures, err)
 	}
@@ -88,28 +87,22 @@ func (a *actor) retry(attempt func() error) (err error) {
 	r := a.run
 	defer r.scheduler.Pause()()
 	for range maxAttempts {
-		a.settle(wish{goal: func() bool { serving, _ := r.serving(); return serving }})
-		faults := r.faultCount()
-		if err = attempt(); err == nil || faults == r.faultCount() {
+		a.settle(wish{goal: a.Serving})
+		faults := r.gates.faultCount()
+		if err = attempt(); err == nil || faults == r.gates.faultCount() {
 			break
 		}
 	}
 	return err
 }
 
-func (r *run) faultCount() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.activity.faults
-}
-
 // split makes a step of each object, so that a retry repeats only what failed.
-func (r *run) split(step scenarios.Step) []scenarios.Step {
+func (a *actor) split(step scenarios.Step) []scenarios.Step {
 	if step.Verb != scenarios.Apply && step.Verb != scenarios.Install {
 		return []scenarios.Step{step}
 	}
 	all := definitionsFirst(step.Objects)
-	for start, end := 0, 0; r.plan.Variant%2 == 1 && start < len(all); start = end {
+	for start, end := 0, 0; a.run.plan.Variant%2 == 1 && start < len(all); start = end {
 		for end < len(all) && all[end].GetKind() == all[start].GetKind() {
 			end++
 		}
@@ -129,7 +122,7 @@ func (a *actor) expectRefusal(step scenarios.Step) {
 	var got error
 	_ = a.retry(func() error { // The outcome is in got.
 		got = nil
-		for _, part := range a.run.split(step) {
+		for _, part := range a.split(step) {
 			got = errors.Join(got, a.do(part))
 		}
 		return got
@@ -160,17 +153,17 @@ func (a *actor) do(step scenarios.Step) error {
 	}
 	switch step.Verb {
 	case scenarios.Wait:
-		a.sleep(step.Duration)
+		a.Sleep(step.Duration)
 	case scenarios.Await:
 		return a.awaitMatch(step)
 	case scenarios.Consistently:
 		return a.holdMatch(step)
 	case scenarios.Restart:
-		r.restart(step.Operator.Name)
+		r.fleet.restart(step.Operator.Name)
 	case scenarios.Upgrade:
-		return r.upgrade(step.Operator, move)
+		return r.fleet.upgrade(step.Operator, move)
 	case scenarios.Uninstall:
-		r.stop(step.Operator.Name)
+		r.fleet.stop(step.Operator.Name)
 	case scenarios.Workload:
 		namespace := step.Target.Namespace
 		if namespace == "" {
@@ -178,7 +171,7 @@ func (a *actor) do(step scenarios.Step) error {
 		}
 		r.server.SetOutcome(step.Target.Kind, namespace, step.Target.Name, outcomes[step.Outcome])
 	case scenarios.Alongside:
-		r.startOutsider(step)
+		a.startOutsider(step)
 	default:
 		return fmt.Errorf("unknown step %q", step.Verb)
 	}
@@ -191,41 +184,9 @@ var outcomes = map[scenarios.Outcome]controlplane.Outcome{
 
 // turn waits at the gate for one move of the actor.
 func (a *actor) turn(action string, object trace.Ref) (*trace.Step, error) {
-	step, _, err := a.run.pass(a.run.ctx, gate{step: trace.Step{Kind: trace.Act, Role: trace.User, Actor: a.name, Action: action, Object: object}})
-	a.run.disturb()
+	step, _, err := a.run.gates.pass(a.run.ctx, gate{step: trace.Step{Kind: trace.Act, Role: trace.User, Actor: a.name, Action: action, Object: object}})
+	a.run.quiet.Disturb()
 	return step, err
-}
-
-func (a *actor) sleep(d time.Duration) {
-	until := time.Now().Add(d)
-	a.run.scheduler.Await(func(now time.Time) (bool, time.Time) { return !now.Before(until), until })
-}
-
-func (r *run) countActors(outsiders, actors int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.outsiders += outsiders
-	r.actors += actors
-	r.scheduler.Poke()
-}
-
-func (r *run) startOutsider(step scenarios.Step) {
-	r.countActors(1, 1)
-	go func() {
-		defer r.countActors(-1, -1)
-		// Let the user reach the next step first, or the two would race for the seed's numbers.
-		time.Sleep(time.Nanosecond)
-		(&actor{run: r, name: step.Actor, outsider: true}).playSteps(step.Steps)
-	}()
-}
-
-func (a *actor) awaitOutsiders() {
-	r := a.run
-	r.scheduler.Await(func(time.Time) (bool, time.Time) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.actors == 0, time.Time{}
-	})
 }
 
 // verdict is a step's failure that trying again cannot mend.
@@ -258,11 +219,4 @@ func (a *actor) fail(step scenarios.Step, err error) {
 	if !step.Optional {
 		a.run.addFailure(failure)
 	}
-}
-
-func (r *run) addFailure(failure trace.Failure) {
-	r.recorder.Update(func(t *trace.Trace) {
-		failure.Step = t.Last()
-		t.Failures = append(t.Failures, failure)
-	})
 }

@@ -7,35 +7,51 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/reconsim/reconsim/internal/cluster/actions"
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/play/faults"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+// api stands between callers and the API server.
+type api struct {
+	*stage
+	gates    *gates
+	fleet    *fleet
+	ledger   *ledger
+	reactors []clienttesting.Reactor
+
+	mu      sync.Mutex
+	streams []*stream // those with news
+}
+
 // request carries a request to the API server. task is nil for a test body.
-func (r *run) request(req *http.Request, task *process.Task) (*http.Response, error) {
+func (a *api) request(req *http.Request, task *process.Task) (*http.Response, error) {
 	body, err := readBody(req)
 	if err != nil {
 		return nil, err
 	}
-	info := r.server.Inspect(req)
+	info := a.server.Inspect(req)
 	if !info.IsResource {
 		// The REST mapper holds a lock during discovery, so that cannot wait at a gate.
 		if task != nil && task.Process.Dead() {
 			return nil, task.Process.Refuse()
 		}
-		answer, _ := r.server.Serve(forward(req.Context(), req, body))
-		if answer.Code == http.StatusNotFound {
-			r.missedAPI(task, req.URL.Path)
+		answer, _ := a.server.Serve(forward(req.Context(), req, body))
+		if answer.Code == http.StatusNotFound && task != nil && task.Process.IsProgram() && task.Step != nil {
+			a.lacks.MissAPI(strings.TrimPrefix(req.URL.Path, "/apis/"), task.Step)
 		}
 		return reply{code: answer.Code, header: answer.Header, body: answer.Body}.response(req), nil
 	}
@@ -43,13 +59,13 @@ func (r *run) request(req *http.Request, task *process.Task) (*http.Response, er
 	if info.Resource.Group == eventsv1.GroupName && !g.process.IsProgram() && slices.ContainsFunc(g.stack.Frames(), tendsEventSeries) {
 		return statusReply(apierrors.NewForbidden(info.Resource.GroupResource(), info.Name, errNoSeries).ErrStatus).response(req), nil
 	}
-	return r.exchange(req, g, func(step *trace.Step) (reply, error) {
-		if answer, handled := r.react(step, g.process); handled {
+	return a.gates.exchange(req, g, func(step *trace.Step) (reply, error) {
+		if answer, handled := a.react(step, g.process); handled {
 			return answer, nil
 		}
-		answer := r.serveAPI(req, g, step)
+		answer := a.serveAPI(req, g, step)
 		if answer.code == http.StatusNotImplemented {
-			r.lack(task, "the API call "+info.Verb+" "+path.Join(info.Resource.Resource, info.Subresource))
+			a.lack(task, lack.Lack{Kind: lack.APICall, Name: info.Verb + " " + path.Join(info.Resource.Resource, info.Subresource)})
 		}
 		return answer, nil
 	})
@@ -98,7 +114,7 @@ func requestGate(task *process.Task, req *http.Request, info apiserver.Info, bod
 		step.Role, step.Actor = trace.User, userActor
 		return g
 	}
-	g.exposure = scheduler.Exposure{Faults: apiFaults, Weight: writeWeight}
+	g.exposure = scheduler.Exposure{Site: faults.APICall, Weight: writeWeight}
 	switch {
 	case task.Informer || info.Verb == "watch":
 		step.Actor, step.Cause = task.Process.Actor+"/watch:"+step.Object.Kind, 0
@@ -123,39 +139,39 @@ func label(ref trace.Ref, subresource string) string {
 	return ref.String()
 }
 
-func (r *run) serveAPI(req *http.Request, g gate, step *trace.Step) reply {
+func (a *api) serveAPI(req *http.Request, g gate, step *trace.Step) reply {
 	// A write that waits for a webhook must not land after its caller has died.
 	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
-	defer context.AfterFunc(r.life(g.process), cancel)()
+	defer context.AfterFunc(a.life(g.process), cancel)()
 	if step.Call.Verb == "watch" {
 		ctx = req.Context()
 	}
 	ctx = withOrigin(ctx, origin{step: step, background: g.background})
-	if identity := r.identity(g.process); identity != nil {
+	if identity := a.fleet.identity(g.process); identity != nil {
 		ctx = apiserver.WithUser(ctx, identity)
 	}
-	served, watch := r.server.Serve(forward(ctx, req, step.Call.Request))
+	served, watch := a.server.Serve(forward(ctx, req, step.Call.Request))
 	answer := reply{code: served.Code, header: served.Header, body: served.Body}
 	if served.Status != nil && served.Code >= http.StatusBadRequest {
 		answer.problem = served.Status.Message
 	}
 	for _, o := range served.Objects {
-		r.recorder.Saw(step, o.GetUID(), o.GetFinalizers())
+		a.recorder.Saw(step, o.GetUID(), o.GetFinalizers())
 	}
 	if watch != nil {
-		answer.stream = r.openStream(req.Context(), watch, step, g.process)
+		answer.stream = a.openStream(req.Context(), watch, step, g.process)
 	}
 	return answer
 }
 
 // react offers an operator's request to the user's reactors.
-func (r *run) react(step *trace.Step, p *process.Process) (answer reply, handled bool) {
-	if len(r.reactors) == 0 || p == nil {
+func (a *api) react(step *trace.Step, p *process.Process) (answer reply, handled bool) {
+	if len(a.reactors) == 0 || p == nil {
 		return reply{}, false
 	}
 	action := actions.Of(step, p.Scheme())
-	for _, reactor := range r.reactors {
+	for _, reactor := range a.reactors {
 		if !reactor.Handles(action) {
 			continue
 		}

@@ -17,11 +17,11 @@ import (
 func (a *actor) mismatch(step scenarios.Step) error {
 	r := a.run
 	if step.Verb == scenarios.Absent {
-		at, err := r.locateTarget(step.Target)
+		at, err := r.kubectl.locateTarget(step.Target)
 		if err != nil {
 			return nil // No object outlives its kind.
 		}
-		found := r.find(at)
+		found := r.kubectl.find(at)
 		if len(found) == 0 {
 			return nil
 		}
@@ -32,7 +32,7 @@ func (a *actor) mismatch(step scenarios.Step) error {
 		return &verdict{object: ref, text: ref.String() + " exists"}
 	}
 	for _, partial := range step.Objects {
-		if err := r.match(partial); err != nil {
+		if err := r.kubectl.match(partial); err != nil {
 			return err
 		}
 	}
@@ -40,8 +40,8 @@ func (a *actor) mismatch(step scenarios.Step) error {
 }
 
 // match demands that an object at the partial one's address matches it.
-func (r *run) match(partial scenarios.Object) error {
-	at, err := r.locate(partial.GroupVersionKind(), partial.GetNamespace(), partial.GetName())
+func (k *kubectl) match(partial scenarios.Object) error {
+	at, err := k.locate(partial.GroupVersionKind(), partial.GetNamespace(), partial.GetName())
 	if err != nil {
 		return &verdict{text: err.Error()}
 	}
@@ -53,9 +53,9 @@ func (r *run) match(partial scenarios.Object) error {
 		want["metadata"] = metadata
 	}
 	problem := &verdict{object: at.Ref, text: at.String() + " does not exist"}
-	for _, o := range r.find(at) {
+	for _, o := range k.find(at) {
 		if o.GetAPIVersion() != partial.GetAPIVersion() {
-			served, err := r.send(origin{}, http.MethodGet, at.path(o.GetName()), "", nil)
+			served, err := k.send(origin{}, http.MethodGet, at.path(o.GetName()), "", nil)
 			if o = (&unstructured.Unstructured{}); err == nil {
 				err = o.UnmarshalJSON(served.Body)
 			}
@@ -76,11 +76,11 @@ func (a *actor) watchMatch(step scenarios.Step, wanted bool, limit time.Duration
 	r := a.run
 	deadline, seen := time.Now().Add(limit), -1
 	r.scheduler.Await(func(now time.Time) (bool, time.Time) {
-		if seen != r.ledger.changes {
-			seen, err = r.ledger.changes, a.mismatch(step)
+		if changes := r.quiet.Status().Changes; seen != changes {
+			seen, err = changes, a.mismatch(step)
 		}
 		if wanted {
-			deadline = r.allowingForFaults(deadline)
+			deadline = r.quiet.AllowingForFaults(deadline)
 		}
 		return (err == nil) == wanted || !now.Before(deadline), deadline
 	})
@@ -90,8 +90,8 @@ func (a *actor) watchMatch(step scenarios.Step, wanted bool, limit time.Duration
 func (a *actor) awaitMatch(step scenarios.Step) error {
 	if a.outsider {
 		// What it waits for may be a later step of the user's, so it holds nobody up.
-		a.run.countActors(-1, 0)
-		defer a.run.countActors(1, 0)
+		a.run.cast.count(-1, 0)
+		defer a.run.cast.count(1, 0)
 	}
 	if err := a.watchMatch(step, true, a.run.scenario.Within); err != nil {
 		return fmt.Errorf("after %s, %w", a.run.scenario.Within, err)

@@ -61,12 +61,12 @@ func (t bodyTransport) RoundTrip(req *http.Request) (resp *http.Response, err er
 		return nil, err
 	}
 	attempt := func() error {
-		if resp, err = r.request(forward(req.Context(), req, body), nil); err == nil && resp.StatusCode == http.StatusInternalServerError { //nolint:bodyclose // It is in memory, and the caller closes the last.
+		if resp, err = r.api.request(forward(req.Context(), req, body), nil); err == nil && resp.StatusCode == http.StatusInternalServerError { //nolint:bodyclose // It is in memory, and the caller closes the last.
 			return fmt.Errorf("status %d", resp.StatusCode)
 		}
 		return nil
 	}
-	if attempt() != nil && r.faultCount() > 0 {
+	if attempt() != nil && r.gates.faultCount() > 0 {
 		_ = t.actor.retry(attempt) // The caller gets the last reply.
 	}
 	return resp, err

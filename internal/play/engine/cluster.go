@@ -66,9 +66,9 @@ type simulated struct {
 	*controlplane.Plane
 }
 
-func (r *run) simulate(hooks Hooks) Cluster {
+func (s *stage) simulate(hooks Hooks) Cluster {
 	options := apiserver.Options{NewUID: hooks.NewUID, NameSuffix: hooks.NameSuffix, Webhooks: hooks.Webhooks}
-	options.EarlierWrites = int64(r.plan.Variant) * revisionShift
+	options.EarlierWrites = int64(s.plan.Variant) * revisionShift
 	server := apiserver.New(options)
 	server.Observe(hooks.Observe)
 	return simulated{server, controlplane.New(server, controlplane.Options{Schedule: hooks.Schedule, Delay: hooks.Delay})}

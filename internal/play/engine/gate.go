@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/operator/callsite"
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
-	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -29,6 +29,17 @@ func withOrigin(ctx context.Context, o origin) context.Context {
 func originOf(ctx context.Context) origin {
 	o, _ := ctx.Value(originKey{}).(origin)
 	return o
+}
+
+// gates holds each call until the scheduler releases it, and lets faults strike it.
+type gates struct {
+	*stage
+	fleet *fleet
+
+	mu sync.Mutex
+	// strikes counts the faults so far.
+	strikes int
+	spins   map[attempt]spin
 }
 
 // gate is a place where a caller waits for its turn.
@@ -63,33 +74,25 @@ func gateFor(task *process.Task, kind trace.Kind) gate {
 	return g
 }
 
-// life returns the context that ends when a gate's process does.
-func (r *run) life(p *process.Process) context.Context {
-	if p == nil {
-		return r.ctx
-	}
-	return p.Life()
-}
-
 // pass blocks until the scheduler releases the gate, and returns the recorded step
 // and the fault that strikes it. It serves the faults that are the same for every
 // kind of call: a slow call waits and comes to the gate again, and a crash before
 // the call ends it.
-func (r *run) pass(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
+func (gs *gates) pass(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
 	for {
-		step, strike, err := r.await(ctx, g)
+		step, strike, err := gs.await(ctx, g)
 		if err == nil {
 			process.Proceed()
 		}
-		switch {
+		switch effect := strike.Effect(); {
 		case err != nil:
 			return nil, strike, err
-		case strike.Fault == scenarios.Slow:
-			if err := r.sleep(ctx, g.process, strike.For); err != nil {
+		case effect.Delays:
+			if err := gs.sleep(ctx, g.process, strike.For); err != nil {
 				return nil, strike, err
 			}
-		case strike.Fault == scenarios.Crash && strike.As == scenarios.Before:
-			r.crash(g.process)
+		case effect.Crashes && !effect.Served:
+			gs.fleet.crash(g.process)
 			return nil, strike, g.process.Refuse()
 		default:
 			return step, strike, nil
@@ -97,11 +100,11 @@ func (r *run) pass(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, 
 	}
 }
 
-func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
+func (gs *gates) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike, error) {
 	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
 		<-ctx.Done() // A poll's last tick can come at its deadline, and be first.
 	}
-	if err := r.interrupted(ctx, g.process); err != nil {
+	if err := gs.interrupted(ctx, g.process); err != nil {
 		return nil, scheduler.Strike{}, err
 	}
 	step := &g.step
@@ -113,27 +116,27 @@ func (r *run) await(ctx context.Context, g gate) (*trace.Step, scheduler.Strike,
 	move := &scheduler.Move{
 		Actor: step.Actor, Action: step.Action, Tie: g.tie, Class: scheduler.Call, Background: g.background, Exposure: g.exposure,
 		Release: func(strike scheduler.Strike) {
-			r.struck(step, g.process, strike)
-			r.recorder.Add(step, g.stack)
+			gs.struck(step, g.process, strike)
+			gs.recorder.Add(step, g.stack)
 			released <- strike
 		},
 	}
 	if g.process != nil && g.process.Serial && !g.process.Task().Informer {
-		r.scheduler.Pass(move)
+		gs.scheduler.Pass(move)
 	} else {
-		r.scheduler.OfferAfter(move, g.brake)
+		gs.scheduler.OfferAfter(move, g.brake)
 	}
 	select {
 	case strike := <-released:
 		return step, strike, nil
 	case <-ctx.Done():
-	case <-r.life(g.process).Done():
+	case <-gs.life(g.process).Done():
 	}
-	if !r.scheduler.Withdraw(move) {
+	if !gs.scheduler.Withdraw(move) {
 		return step, <-released, nil
 	}
 	outlastDeadline(ctx)
-	return nil, scheduler.Strike{}, r.interrupted(ctx, g.process)
+	return nil, scheduler.Strike{}, gs.interrupted(ctx, g.process)
 }
 
 // outlastDeadline lets the other timers of a caller's timeout go off before it hears of
@@ -144,49 +147,26 @@ func outlastDeadline(ctx context.Context) {
 	}
 }
 
-// interrupted returns why a caller can go no further, or nil.
-func (r *run) interrupted(ctx context.Context, p *process.Process) error {
-	switch {
-	case p != nil && p.Dead():
-		return p.Refuse()
-	case ctx.Err() != nil:
-		return ctx.Err()
-	default:
-		return r.ctx.Err()
-	}
-}
-
-// sleep waits on behalf of a caller. The odd nanoseconds keep it from ending at
-// the same instant as the caller's own timeout.
-func (r *run) sleep(ctx context.Context, p *process.Process, d time.Duration) error {
-	timer := time.NewTimer(d + 7*time.Nanosecond)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-		outlastDeadline(ctx)
-	case <-r.life(p).Done():
-	}
-	return r.interrupted(ctx, p)
-}
-
 // struck notes a fault: the run is not quiet while it lasts, and the process that
 // it hit has an excuse for exiting.
-func (r *run) struck(step *trace.Step, p *process.Process, strike scheduler.Strike) {
+func (gs *gates) struck(step *trace.Step, p *process.Process, strike scheduler.Strike) {
 	if strike.Fault == "" {
 		return
 	}
 	step.Fault = strike.String()
 	ends := time.Now().Add(strike.For)
-	if strike.As == scenarios.Timeout || strike.As == scenarios.TimeoutAfter {
+	if strike.Effect().Hangs {
 		ends = ends.Add(requestTimeout)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.activity.faults++
-	r.activity.disturb(ends)
-	r.activity.faultsEnd = latest(r.activity.faultsEnd, ends)
-	if replica := r.replicas[p]; replica != nil {
-		replica.faultEnds = ends
-	}
+	gs.quiet.Fault(ends)
+	gs.fleet.excuse(p, ends)
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	gs.strikes++
+}
+
+func (gs *gates) faultCount() int {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	return gs.strikes
 }

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -9,24 +11,18 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/quiet"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// ledger is what the run keeps up to date about the cluster, so that no step has
-// to look at all of it.
+// ledger records the writes that the server stores.
 type ledger struct {
-	// The counts of the trace's steps and changes that have been taken in.
-	steps, changes int
+	*stage
 
-	writes      map[int64]write
-	alive       map[types.UID]uint64 // each object's fingerprint
-	terminating int
+	mu     sync.Mutex
+	writes map[int64]write
 	// made lists what teardown deletes.
 	made []possession
-
-	state  uint64
-	states []uint64
-	loops  loops
 }
 
 // write is where and when a revision came about.
@@ -46,16 +42,12 @@ type possession struct {
 	uid      types.UID
 }
 
-func newLedger() ledger {
-	return ledger{writes: map[int64]write{}, alive: map[types.UID]uint64{}, loops: loops{depthLimit: coldDepth}}
-}
-
 // observe is called by the server for each write that it stores.
-func (r *run) observe(ctx context.Context, c apiserver.Change) {
-	r.bubble.Alive() // To load a large dump is no stall.
+func (l *ledger) observe(ctx context.Context, c apiserver.Change) {
+	l.bubble.Alive() // To load a large dump is no stall.
 	from := originOf(ctx)
 	change := trace.Change{Revision: c.Revision, Old: c.Old, New: c.New}
-	r.recorder.Update(func(t *trace.Trace) {
+	l.recorder.Update(func(t *trace.Trace) {
 		change.Step, change.At = t.Last(), t.Last()
 		if from.step != nil {
 			change.Step = from.step.Index
@@ -69,71 +61,51 @@ func (r *run) observe(ctx context.Context, c apiserver.Change) {
 	// A user who deletes an owner and orphans its dependents takes them over.
 	orphaned := c.Old != nil && from.step.Role == trace.ControlPlane && len(c.New.GetOwnerReferences()) == 0 && len(c.Old.GetOwnerReferences()) > 0
 	if created || orphaned {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.ledger.made = append(r.ledger.made, possession{c.Resource, c.New.GroupVersionKind(), trace.RefOf(c.New), c.New.GetUID()})
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.made = append(l.made, possession{c.Resource, c.New.GroupVersionKind(), trace.RefOf(c.New), c.New.GetUID()})
 	}
 }
 
 // takeStock takes in the steps and changes since the run was last idle.
-func (r *run) takeStock() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	l := &r.ledger
-	r.recorder.Update(func(t *trace.Trace) {
-		for ; l.steps < len(t.Steps); l.steps++ {
-			step := t.Steps[l.steps]
-			l.loops.follow(t, step)
-			if step.Kind == trace.Request && (step.Call.Verb == "watch" || step.Call.Verb == "list") && (step.Error != "" || step.Fault != "") {
-				r.activity.watchTrouble = time.Now()
-			}
-		}
-		for ; l.changes < len(t.Changes); l.changes++ {
-			r.takeChange(t, &t.Changes[l.changes])
-		}
+func (l *ledger) takeStock() {
+	l.recorder.Update(func(t *trace.Trace) {
+		l.quiet.Take(t, func(c *trace.Change, w quiet.Write) {
+			deliverable := t.Start.Add(t.Steps[c.At].At + l.scheduler.Lag() + w.Brake)
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.writes[c.Revision] = write{step: c.Step, deliverable: deliverable, noted: w.Noted}
+		})
 	})
 }
 
-func (r *run) takeChange(t *trace.Trace, c *trace.Change) {
-	l, step := &r.ledger, t.Steps[c.Step]
-	at := t.Start.Add(t.Steps[c.At].At)
-	object := c.Object()
-	uid, ref := object.GetUID(), trace.RefOf(object)
-	before := l.alive[uid]
-	var after uint64
-	if c.New != nil {
-		after = objects.Fingerprint(c.New)
-		l.alive[uid] = after
-	} else {
-		delete(l.alive, uid)
-	}
-	written := write{step: c.Step, deliverable: at.Add(r.scheduler.Lag() + l.loops.brake(step, after) + l.loops.churn(c))}
-	defer func() { l.writes[c.Revision] = written }()
-	if !ref.IsState() {
-		c.Routine = true
-		return
-	}
-	l.terminating += objects.Marks(c.New) - objects.Marks(c.Old)
-	reconcile := t.ReconcileOf(step)
-	polled := reconcile != nil && (reconcile.Trigger == trace.Timer || reconcile.Trigger == trace.Retry)
-	if c.Routine = (before == after && step.Role != trace.User) || (polled && c.Old != nil && c.New != nil && objects.OnlyNoted(c.Old, c.New)); c.Routine {
-		written.noted = polled
-		return
-	}
-	r.activity.change(at)
-	if c.Step > 0 {
-		l.enter(objects.Outline(c.New) - objects.Outline(c.Old))
-	}
+func (l *ledger) written(revision int64) write {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.writes[revision]
 }
 
-// enter notes that the run is in a new state, whose hash differs by so much.
-func (l *ledger) enter(difference uint64) {
-	l.state += difference
-	l.states = append(l.states, l.state)
+// permanent lists the namespaces that a cluster does not let anyone delete.
+var permanent = []string{"default", "kube-system", "kube-public"}
+
+// possessions returns the user's objects that have not been deleted yet.
+func (l *ledger) possessions(onlyCustom bool) []possession {
+	l.mu.Lock()
+	made := slices.Clone(l.made)
+	l.mu.Unlock()
+	seen := map[types.UID]bool{}
+	return slices.DeleteFunc(made, func(p possession) bool {
+		o := l.server.Get(p.resource, p.ref.Namespace, p.ref.Name)
+		resource, served := l.server.Lookup(p.gvk)
+		twice := seen[p.uid]
+		seen[p.uid] = true
+		return twice || !served || o == nil || o.GetUID() != p.uid || objects.Marks(o) > 0 ||
+			(onlyCustom && !resource.Custom) || (p.resource == namespaces && slices.Contains(permanent, p.ref.Name))
+	})
 }
 
-func (r *run) written(revision int64) write {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.ledger.writes[revision]
+// lingers reports whether an object has been deleted and is still there.
+func (l *ledger) lingers(p possession) bool {
+	o := l.server.Get(p.resource, p.ref.Namespace, p.ref.Name)
+	return objects.Marks(o) > 0 && o.GetUID() == p.uid
 }

@@ -11,6 +11,7 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -102,17 +103,17 @@ type Played struct {
 	// Controllers has the actor of every work queue, whether or not it was used.
 	Controllers []string
 	// Lacks is what operators asked for in vain, and Wanted the kinds that programs looked for.
-	Lacks  []Lack
+	Lacks  []lack.Lack
 	Wanted []Want
 
-	run *run
+	stage *stage
 }
 
 // Departures tells the run as departures from the plain order.
-func (p *Played) Departures() []scenarios.Departure { return p.run.scheduler.Departures() }
+func (p *Played) Departures() []scenarios.Departure { return p.stage.scheduler.Departures() }
 
 // ResolveSites fills in the source line of each call of the trace.
-func (p *Played) ResolveSites() { p.run.recorder.ResolveSites() }
+func (p *Played) ResolveSites() { p.stage.recorder.ResolveSites() }
 
 // Breakpoint is called just before the step that Plan.BreakAt names takes effect.
 // It is there for a debugger to stop in.

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/reconsim/reconsim/fakeremote"
 	"github.com/reconsim/reconsim/internal/operator/callsite"
@@ -18,10 +20,23 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/play/fakes"
+	"github.com/reconsim/reconsim/internal/play/faults"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
+
+// remotes are the backends of a run.
+type remotes struct {
+	*stage
+	gates    *gates
+	backends []*remote
+	byHost   map[string]*remote
+
+	// mu guards what the backends hold.
+	mu sync.Mutex
+}
 
 // remote is one backend of a run.
 type remote struct {
@@ -32,13 +47,12 @@ type remote struct {
 
 type inventory interface{ Inventory() []string }
 
-func (r *run) makeRemotes(setUp *trace.Step) error {
-	r.remotes = map[string]*remote{}
+func (r *remotes) start(setUp *trace.Step) error {
 	add := func(hosts []string, handler http.Handler) {
 		backend := &remote{host: hosts[0], handler: handler}
 		r.backends = append(r.backends, backend)
 		for _, host := range hosts {
-			r.remotes[strings.ToLower(host)] = backend
+			r.byHost[strings.ToLower(host)] = backend
 		}
 		r.takeInventory(backend, setUp)
 	}
@@ -59,56 +73,8 @@ func (r *run) makeRemotes(setUp *trace.Step) error {
 	return nil
 }
 
-// internet is everything that the default transport can reach during a run.
-type internet struct{ run *run }
-
-func (internet) Dialing() {
-	if task := process.Current(); task != nil {
-		if task.Process.Dead() {
-			_ = task.Process.Refuse() // The call will be refused; only here can its caller be stopped.
-		}
-		task.Dialer.Store(callsite.Capture())
-	}
-}
-
-// ownTransport says why a host was out of reach even if a remote has it.
-const ownTransport = " (through a dialer of the operator's own; give its transport sim.Dial)"
-
-func (n internet) LookedUp(name string) {
-	r, what := n.run, "the host "+name
-	if strings.HasPrefix(name, network.APIHost) {
-		r.lack(process.Current(), podStreams)
-		return
-	}
-	// The resolver also tries the name within each of this machine's search domains.
-	r.mu.Lock()
-	r.programs.lacks = slices.DeleteFunc(r.programs.lacks, func(l Lack) bool { return strings.HasPrefix(l.What, what+".") })
-	for _, l := range r.programs.lacks {
-		if known, ours := strings.CutSuffix(l.What, ownTransport); ours && strings.HasPrefix(what, known+".") {
-			what = known
-		}
-	}
-	r.mu.Unlock()
-	r.lack(process.Current(), what+ownTransport)
-}
-
-func (n internet) Escaping(address string) {
-	n.run.lack(process.Current(), "the address "+address+ownTransport)
-	n.run.giveUp("a limit of the simulator: the operator would have connected to " + address + " for real")
-}
-
-func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
-	return n.run.route(process.Current(), req)
-}
-
-// route carries a request to the API server or to a remote. The task may be nil.
-func (r *run) route(task *process.Task, req *http.Request) (*http.Response, error) {
-	if req.Method == http.MethodConnect && req.URL.Scheme == "tcp" {
-		return nil, r.dial(task, req)
-	}
-	if network.IsAPIHost(req.URL.Hostname()) {
-		return r.request(req, task)
-	}
+// request carries a request to a remote. The task may be nil.
+func (r *remotes) request(req *http.Request, task *process.Task) (*http.Response, error) {
 	body, err := readBody(req)
 	if err != nil {
 		return nil, err
@@ -120,18 +86,33 @@ func (r *run) route(task *process.Task, req *http.Request) (*http.Response, erro
 		if dialer := task.Dialer.Swap(nil); dialer != nil {
 			g.stack = dialer
 		}
-		g.exposure = scheduler.Exposure{Faults: remoteFaults, Weight: writeWeight}
+		g.exposure = scheduler.Exposure{Site: faults.RemoteCall, Weight: writeWeight}
 		if req.Method == http.MethodGet {
 			g.exposure.Weight = readWeight
 		}
 	}
-	return r.exchange(req, g, func(step *trace.Step) (reply, error) {
-		answer, err := r.serveRemote(req, step)
+	return r.gates.exchange(req, g, func(step *trace.Step) (reply, error) {
+		answer, err := r.serve(req, step)
 		if errors.Is(err, network.ErrRefused) {
-			r.lack(task, "the host "+req.URL.Host)
+			r.lack(task, lack.Lack{Kind: lack.Host, Name: req.URL.Host})
 		}
 		return answer, err
 	})
+}
+
+// dial refuses a connection that does not carry HTTP, in a step of its own.
+func (r *remotes) dial(task *process.Task, req *http.Request) error {
+	address, _ := url.QueryUnescape(req.URL.Opaque) // The program has escaped it.
+	what, g := lack.Lack{Kind: lack.Host, Name: address}, gateFor(task, trace.Remote)
+	if host, _, _ := net.SplitHostPort(address); network.IsAPIHost(host) {
+		what, address = lack.Lack{Kind: lack.PodStream}, "a Pod" // Nothing else dials the API server itself.
+	}
+	g.step.Action, g.step.Call = "connect to "+address, &trace.Call{Verb: req.Method, URL: address}
+	_, err := r.gates.exchange(req, g, func(*trace.Step) (reply, error) { //nolint:bodyclose // There is never a response.
+		r.lack(task, what)
+		return reply{}, network.ErrRefused
+	})
+	return err
 }
 
 var graphQLField = regexp.MustCompile(`\{(?:\s|\\[nt])*(\w+) ?\(`)
@@ -150,8 +131,8 @@ func remoteCall(req *http.Request, body []byte) (string, *trace.Call) {
 	return action, &trace.Call{Verb: req.Method, URL: req.URL.Redacted(), Request: body, ContentType: req.Header.Get("Content-Type")}
 }
 
-func (r *run) serveRemote(req *http.Request, step *trace.Step) (answer reply, err error) {
-	backend := cmp.Or(r.remotes[strings.ToLower(req.URL.Host)], r.remotes[strings.ToLower(req.URL.Hostname())])
+func (r *remotes) serve(req *http.Request, step *trace.Step) (answer reply, err error) {
+	backend := cmp.Or(r.byHost[strings.ToLower(req.URL.Host)], r.byHost[strings.ToLower(req.URL.Hostname())])
 	if backend == nil {
 		return reply{}, fmt.Errorf("%w: no remote of the harness or the scenario has the host %s", network.ErrRefused, req.URL.Host)
 	}
@@ -176,7 +157,7 @@ func (r *run) serveRemote(req *http.Request, step *trace.Step) (answer reply, er
 }
 
 // takeInventory credits a step with what a backend has gained and lost.
-func (r *run) takeInventory(backend *remote, step *trace.Step) {
+func (r *remotes) takeInventory(backend *remote, step *trace.Step) {
 	source, ok := backend.handler.(inventory)
 	if !ok {
 		return
@@ -190,9 +171,7 @@ func (r *run) takeInventory(backend *remote, step *trace.Step) {
 		return
 	}
 	backend.held = now
-	r.activity.change(time.Now())
-	host := objects.Hash(backend.host) // Names hold IDs, so a state has only the number.
-	r.ledger.enter(objects.Mix(host, uint64(len(now))) - objects.Mix(host, uint64(len(before))))
+	r.quiet.RemoteChanged(backend.host, len(before), len(now))
 	for len(before) > 0 || len(now) > 0 {
 		switch {
 		case len(now) == 0 || (len(before) > 0 && before[0] < now[0]):
@@ -207,7 +186,7 @@ func (r *run) takeInventory(backend *remote, step *trace.Step) {
 
 // takeInventories catches what backends did in their own time, such as finishing
 // a deletion. It is not the work of any call, so the latest step gets the credit.
-func (r *run) takeInventories() {
+func (r *remotes) takeInventories() {
 	for _, backend := range r.backends {
 		r.takeInventory(backend, r.recorder.Latest())
 	}

@@ -2,20 +2,13 @@ package engine
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/google/uuid"
-	"k8s.io/apimachinery/pkg/types"
-	clienttesting "k8s.io/client-go/testing"
-
-	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 	"github.com/reconsim/reconsim/internal/operator/inprocess"
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
-	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/oracle/quiet"
 	"github.com/reconsim/reconsim/internal/play/bubble"
 	"github.com/reconsim/reconsim/internal/play/record"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
@@ -32,53 +25,37 @@ const (
 	revisionShift = 1111
 )
 
-// run is the state of one run.
+// run is the parts of one run. Each has its own state, and its own lock, which it never
+// holds while it calls the server.
 type run struct {
-	subject  *Subject
-	scenario *scenarios.Scenario
-	plan     Plan
+	*stage
+	gates   *gates
+	fleet   *fleet
+	api     *api
+	remotes *remotes
+	plane   *plane
+	ledger  *ledger
+	kubectl *kubectl
+	cast    *cast
+}
 
-	// ctx ends with the run.
-	ctx       context.Context
-	end       context.CancelFunc
-	bubble    *bubble.Bubble
-	scheduler *scheduler.Scheduler
-	recorder  *record.Recorder
-	server    Cluster
-	backends  []*remote
-	remotes   map[string]*remote // by host
-	reactors  []clienttesting.Reactor
-
-	// mu guards what follows. It is never held while calling the server, whose
-	// observer takes it.
-	mu        sync.Mutex
-	noVerdict string
-	badInput  error
-	counters  map[string]uint64
-	operators []*operator
-	replicas  map[*process.Process]*replica
-	dying     []*process.Process
-	reseeded  int       // the step of the last reseed
-	streams   []*stream // those with news
-	planned   []controlplane.Move
-	ledger    ledger
-	activity  activity
-	spins     map[attempt]spin
-	// outsiders counts the alongside actors that have steps left and do not await
-	// anything; actors counts all that have steps left.
-	outsiders, actors int
-	applied           map[trace.Ref][]byte
-	programs          programs
+func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
+	s := &stage{subject: subject, scenario: scenario, plan: plan, quiet: quiet.New(scenario.Within)}
+	s.chance.seed, s.chance.counters = plan.Seed, map[string]uint64{}
+	r := &run{stage: s, plane: &plane{stage: s}, cast: &cast{stage: s}}
+	r.ledger = &ledger{stage: s, writes: map[int64]write{}}
+	r.kubectl = &kubectl{stage: s, applied: map[trace.Ref][]byte{}}
+	r.fleet = &fleet{stage: s, kubectl: r.kubectl, route: r.route, replicas: map[*process.Process]*replica{}}
+	r.gates = &gates{stage: s, fleet: r.fleet, spins: map[attempt]spin{}}
+	r.api = &api{stage: s, gates: r.gates, fleet: r.fleet, ledger: r.ledger}
+	r.remotes = &remotes{stage: s, gates: r.gates, byHost: map[string]*remote{}}
+	return r
 }
 
 // Play runs a scenario once. The error is a *bubble.Stall if the run stopped
 // moving, and a *scenarios.Error if the cluster could not be set up.
 func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, error) {
-	r := &run{
-		subject: subject, scenario: scenario, plan: plan,
-		counters: map[string]uint64{}, replicas: map[*process.Process]*replica{}, applied: map[trace.Ref][]byte{},
-		ledger: newLedger(), spins: map[attempt]spin{},
-	}
+	r := newRun(subject, scenario, plan)
 	var failed error
 	leaked, stall := bubble.Run(func(b *bubble.Bubble) { failed = r.play(b) },
 		bubble.Options{Occupy: r.occupy, Unwatched: plan.Cluster != nil || plan.BreakAt > 0})
@@ -88,11 +65,16 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	if failed != nil {
 		return nil, failed
 	}
-	return &Played{
-		Trace: r.recorder.Trace(), NoVerdict: r.noVerdict, BadInput: r.badInput, Late: r.activity.late, Leaked: leaked,
-		States: r.ledger.states, Unapplied: r.scheduler.Unapplied(), run: r,
-		Lacks: r.programs.allLacks(), Wanted: r.programs.wanted, Controllers: r.controllers(),
-	}, nil
+	status := r.quiet.Status()
+	played := &Played{
+		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late, Leaked: leaked,
+		States: status.States, Unapplied: r.scheduler.Unapplied(), stage: r.stage,
+		Lacks: r.lacks.All(), Wanted: r.fleet.wanted, Controllers: r.fleet.controllers(),
+	}
+	if why := r.noVerdict.Load(); why != nil {
+		played.NoVerdict = *why
+	}
+	return played, nil
 }
 
 // occupy takes over what the whole process shares, until the run is over.
@@ -127,7 +109,7 @@ func (r *run) play(b *bubble.Bubble) error {
 	}
 	r.scheduler = scheduler.New(scheduler.Config{
 		Seed: r.plan.Seed, Directed: r.plan.Directed, Script: r.plan.Departures, Faults: r.scenario.Faults,
-		Instant: r.plan.Serial, Budget: budget, Idle: r.idle, Released: r.runPrograms,
+		Instant: r.plan.Serial, Budget: budget, Idle: r.idle, Released: r.fleet.runPrograms,
 	})
 	if err := r.setUp(); err != nil {
 		return err
@@ -145,12 +127,12 @@ func (r *run) play(b *bubble.Bubble) error {
 // idle waits until everything is blocked, and takes stock of what the last step did.
 func (r *run) idle() {
 	r.bubble.Idle()
-	r.runPrograms()
+	r.fleet.runPrograms()
 	r.server.CatchUp()
-	r.reseedAfterDeaths()
-	r.takeStock()
-	r.offerDeliveries()
-	r.offerPlaneMoves()
+	r.fleet.reseedAfterDeaths()
+	r.ledger.takeStock()
+	r.api.offerDeliveries()
+	r.plane.offerMoves()
 }
 
 func (r *run) setUp() error {
@@ -160,17 +142,17 @@ func (r *run) setUp() error {
 		connect = r.simulate
 	}
 	hooks := Hooks{
-		NewUID: r.newUID, NameSuffix: r.nameSuffix, Webhooks: webhooks{r},
-		Observe: r.observe, Schedule: r.schedulePlane, Delay: r.workloadDelay,
+		NewUID: r.chance.newUID, NameSuffix: r.chance.nameSuffix, Webhooks: webhooks{r.gates, r.fleet},
+		Observe: r.ledger.observe, Schedule: r.plane.schedule, Delay: r.chance.workloadDelay,
 	}
 	if r.subject.NoWorkloads {
 		hooks.Delay = nil
 	}
 	r.server = connect(hooks)
 	if r.subject.Reactors != nil {
-		r.reactors = r.subject.Reactors()
+		r.api.reactors = r.subject.Reactors()
 	}
-	if err := r.makeRemotes(step); err != nil {
+	if err := r.remotes.start(step); err != nil {
 		return err
 	}
 	operators, err := selectOperators(r.subject, r.scenario)
@@ -181,12 +163,12 @@ func (r *run) setUp() error {
 		r.server.SetOutcome("", "", "*", outcomes[r.scenario.Workloads])
 	}
 	for _, o := range operators {
-		r.leaveAlone(o.program)
+		r.fleet.leaveAlone(o.program)
 	}
 	if err := load(r.installing(step), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario, operators); err != nil {
 		return err
 	}
-	return r.startOperators(operators, step)
+	return r.fleet.startOperators(operators, step)
 }
 
 // phases is the life of the scenario's user.
@@ -213,50 +195,14 @@ func (r *run) phases() {
 	r.recorder.Update(func(t *trace.Trace) { t.Complete = r.ctx.Err() == nil })
 }
 
-// giveUp ends the run without a verdict.
-func (r *run) giveUp(why string) {
-	r.mu.Lock()
-	if r.noVerdict == "" {
-		r.noVerdict = why
-	}
-	r.mu.Unlock()
-	r.end()
-}
-
 // shutdownGrace lets the managers' own shutdown, which polls, come to an end.
 const shutdownGrace = time.Minute
 
 func (r *run) shutDown() {
-	for _, p := range r.processes() {
+	for _, p := range r.fleet.processes() {
 		p.Kill()
 	}
 	r.end()
-	r.runPrograms()
+	r.fleet.runPrograms()
 	time.Sleep(shutdownGrace)
-}
-
-// draw returns the next number of a named sequence. Sequences do not affect each
-// other, so that dropping one move of a run leaves most names and delays as they were.
-func (r *run) draw(sequence string) uint64 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.counters[sequence]++
-	return objects.Mix(objects.Mix(uint64(r.plan.Seed), objects.Hash(sequence)), r.counters[sequence])
-}
-
-func (r *run) newUID() types.UID {
-	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[:8], r.draw("uid"))
-	binary.BigEndian.PutUint64(id[8:], r.draw("uid"))
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // Version 4, as the real server's are.
-	return types.UID(id.String())
-}
-
-func (r *run) nameSuffix(prefix string) string {
-	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
-	var suffix [5]byte
-	for i, n := 0, r.draw("name "+prefix); i < len(suffix); i, n = i+1, n/uint64(len(alphabet)) {
-		suffix[i] = alphabet[n%uint64(len(alphabet))]
-	}
-	return string(suffix[:])
 }

@@ -30,22 +30,22 @@ type spin struct {
 }
 
 // spinning returns how often the call at a gate has just failed.
-func (r *run) spinning(g *gate) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s := r.spins[attemptAt(g)]; time.Since(s.last) < promptRepeat {
+func (gs *gates) spinning(g *gate) int {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	if s := gs.spins[attemptAt(g)]; time.Since(s.last) < promptRepeat {
 		return s.failures
 	}
 	return 0
 }
 
-func (r *run) noteFailure(g *gate, earlier int) {
+func (gs *gates) noteFailure(g *gate, earlier int) {
 	if g.process == nil {
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.spins[attemptAt(g)] = spin{earlier + 1, time.Now()}
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	gs.spins[attemptAt(g)] = spin{earlier + 1, time.Now()}
 }
 
 // spinBrake is how long a call waits after so many failures. It leaves the caller

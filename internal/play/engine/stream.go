@@ -11,14 +11,14 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
-	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // stream is the body of a watch. Each event reaches it by a move of its own.
 type stream struct {
-	run     *run
+	api     *api
 	watch   Watch
 	opened  *trace.Step
 	process *process.Process
@@ -35,8 +35,8 @@ type stream struct {
 
 // openStream starts a watch's body. The opening state comes with the request, as
 // a list would.
-func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
-	s := &stream{run: r, watch: w, opened: opened, process: p}
+func (a *api) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
+	s := &stream{api: a, watch: w, opened: opened, process: p}
 	s.news.L = &s.mu
 	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {
 		s.pop(event, opened)
@@ -45,7 +45,7 @@ func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *pr
 	s.lookAgain()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for i, c := range []context.Context{ctx, r.life(p)} {
+	for i, c := range []context.Context{ctx, a.life(p)} {
 		s.unhook[i] = context.AfterFunc(c, func() { s.finish(c.Err()) })
 	}
 	return s
@@ -53,17 +53,17 @@ func (r *run) openStream(ctx context.Context, w Watch, opened *trace.Step, p *pr
 
 // lookAgain has the stream looked at once the run is idle.
 func (s *stream) lookAgain() {
-	s.run.mu.Lock()
-	s.run.streams = append(s.run.streams, s)
-	s.run.mu.Unlock()
-	s.run.scheduler.Poke()
+	s.api.mu.Lock()
+	s.api.streams = append(s.api.streams, s)
+	s.api.mu.Unlock()
+	s.api.scheduler.Poke()
 }
 
-func (r *run) offerDeliveries() {
-	r.mu.Lock()
-	streams := r.streams
-	r.streams = nil
-	r.mu.Unlock()
+func (a *api) offerDeliveries() {
+	a.mu.Lock()
+	streams := a.streams
+	a.streams = nil
+	a.mu.Unlock()
 	for _, s := range streams {
 		s.offer()
 	}
@@ -80,17 +80,17 @@ func (s *stream) offer() {
 	}
 	step := &trace.Step{Kind: trace.Delivery, Role: s.opened.Role, Actor: s.opened.Actor, Action: "end the watch"}
 	s.move = &scheduler.Move{Actor: step.Actor, Tie: uint64(s.opened.Index), Class: scheduler.Delivery}
-	due := s.heldUntil
+	due := time.Until(s.heldUntil)
 	if ok {
 		step.Action = "deliver " + string(event.Type)
 		if event.Object != nil && event.Type != watch.Error && event.Type != watch.Bookmark {
 			step.Object = trace.RefOf(event.Object)
 			step.Action += " " + label(step.Object, "")
 		}
-		written := s.run.written(event.Revision)
-		step.Cause, due, s.move.Background = written.step, latest(due, written.deliverable), written.noted
+		written := s.api.ledger.written(event.Revision)
+		step.Cause, due, s.move.Background = written.step, max(due, time.Until(written.deliverable)), written.noted
 		if s.process != nil {
-			s.move.Exposure = scheduler.Exposure{Faults: deliveryFaults, Weight: deliveryWeight}
+			s.move.Exposure = scheduler.Exposure{Site: faults.Delivery, Weight: deliveryWeight}
 			if event.Type == watch.Deleted {
 				s.move.Exposure.Weight = writeWeight // No later event makes up for its loss.
 			}
@@ -98,11 +98,11 @@ func (s *stream) offer() {
 	}
 	s.move.Action = step.Action
 	s.move.Release = func(strike scheduler.Strike) {
-		s.run.struck(step, s.process, strike)
-		s.run.recorder.Add(step, nil)
+		s.api.gates.struck(step, s.process, strike)
+		s.api.recorder.Add(step, nil)
 		s.deliver(step, strike)
 	}
-	s.run.scheduler.OfferAfter(s.move, time.Until(due))
+	s.api.scheduler.OfferAfter(s.move, due)
 }
 
 func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
@@ -110,17 +110,17 @@ func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
 	s.move = nil
 	s.mu.Unlock()
 	event, ok := s.watch.Peek()
-	switch {
-	case strike.Fault == scenarios.Crash:
-		s.run.crash(s.process)
-	case strike.Fault == scenarios.Slow:
+	switch effect := strike.Effect(); {
+	case effect.Crashes:
+		s.api.fleet.crash(s.process)
+	case effect.Delays:
 		s.heldUntil = time.Now().Add(strike.For)
-	case strike.Fault == scenarios.WatchBreak || !ok:
+	case effect.EndsWatch || !ok:
 		var last []byte
-		if strike.As == scenarios.Expired {
+		if effect.Expires {
 			last = s.watch.Expire()
 		}
-		s.run.expectRewatch()
+		s.api.quiet.WatchEnded()
 		s.write(last, io.EOF)
 	default:
 		s.pop(event, step)
@@ -130,7 +130,7 @@ func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
 
 func (s *stream) pop(event apiserver.Event, step *trace.Step) {
 	if event.Object != nil && event.Type != watch.Bookmark {
-		s.run.recorder.Saw(step, event.Object.GetUID(), event.Object.GetFinalizers())
+		s.api.recorder.Saw(step, event.Object.GetUID(), event.Object.GetFinalizers())
 	}
 	s.write(s.watch.Pop(), nil)
 }
@@ -168,16 +168,9 @@ func (s *stream) finish(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.move != nil {
-		s.run.scheduler.Withdraw(s.move)
+		s.api.scheduler.Withdraw(s.move)
 	}
 	for _, unhook := range s.unhook {
 		unhook()
 	}
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

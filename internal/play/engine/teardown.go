@@ -2,13 +2,11 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -26,7 +24,7 @@ func (a *actor) probe() {
 	if _, err := a.turn("reconcile everything again", trace.Ref{}); err != nil {
 		return
 	}
-	for _, p := range r.processes() {
+	for _, p := range r.fleet.processes() {
 		p.ReconcileAll(time.Now().Add(max(r.scenario.Within, farTimer)))
 	}
 	if !a.settle(wish{}) {
@@ -35,20 +33,20 @@ func (a *actor) probe() {
 	if _, err := a.turn("restart the operators", trace.Ref{}); err != nil {
 		return
 	}
-	r.restart("")
-	a.settle(wish{goal: func() bool { serving, _ := r.serving(); return serving }})
+	r.fleet.restart("")
+	a.settle(wish{goal: a.Serving})
 }
 
 // tearDown deletes what the user made: the custom resources first, since their
 // finalizers may need the rest.
 func (a *actor) tearDown() {
 	r := a.run
-	if !r.nothingTerminates() && len(r.possessions(true)) == 0 && len(r.possessions(false)) > 0 {
+	if !r.nothingTerminates() && len(r.ledger.possessions(true)) == 0 && len(r.ledger.possessions(false)) > 0 {
 		a.settle(wish{goal: r.nothingTerminates}) // The steps have done the first half.
 	}
 	a.clear(true)
 	refused := a.clear(false)
-	for _, p := range r.possessions(false) {
+	for _, p := range r.ledger.possessions(false) {
 		if err := refused[p.uid]; err != nil {
 			r.addFailure(trace.Failure{Object: p.ref, Stuck: true, Message: fmt.Sprintf("teardown cannot delete %s: %v", p.ref, err)})
 		}
@@ -63,20 +61,20 @@ func (a *actor) clear(onlyCustom bool) map[types.UID]error {
 	r := a.run
 	var refused map[types.UID]error
 	for round := 0; r.ctx.Err() == nil; round++ {
-		targets := r.possessions(onlyCustom)
+		targets := r.ledger.possessions(onlyCustom)
 		if len(targets) == 0 {
 			break
 		}
-		faults := r.faultCount()
+		faults := r.gates.faultCount()
 		if round == 1 {
 			defer r.scheduler.Pause()()
 		}
 		refused = a.deleteAll(targets)
-		if round > 0 && len(refused) == len(targets) && faults == r.faultCount() {
+		if round > 0 && len(refused) == len(targets) && faults == r.gates.faultCount() {
 			break
 		}
 		a.letFaultsRun()
-		if len(refused) == 0 && !onlyCustom && len(r.possessions(false)) == 0 {
+		if len(refused) == 0 && !onlyCustom && len(r.ledger.possessions(false)) == 0 {
 			break // The last wait is the caller's.
 		}
 		a.settle(wish{goal: r.nothingTerminates})
@@ -96,14 +94,14 @@ func (a *actor) deleteAll(targets []possession) map[types.UID]error {
 			if err != nil {
 				return
 			}
-			if at, err := r.locate(p.gvk, p.ref.Namespace, p.ref.Name); err == nil && !r.lingers(p) {
-				errs[i] = r.remove(origin{step: move}, at.path(at.Name), "", &p.uid)
+			if at, err := r.kubectl.locate(p.gvk, p.ref.Namespace, p.ref.Name); err == nil && !r.ledger.lingers(p) {
+				errs[i] = r.kubectl.remove(origin{step: move}, at.path(at.Name), "", &p.uid)
 			}
 		})
 	}
 	group.Wait()
 	// Go on only when whatever the last deletion woke has come to its gate.
-	a.sleep(0)
+	a.Sleep(0)
 	refused := map[types.UID]error{}
 	for i, err := range errs {
 		if err != nil {
@@ -113,33 +111,4 @@ func (a *actor) deleteAll(targets []possession) map[types.UID]error {
 	return refused
 }
 
-// permanent lists the namespaces that a cluster does not let anyone delete.
-var permanent = []string{"default", "kube-system", "kube-public"}
-
-// possessions returns the user's objects that have not been deleted yet.
-func (r *run) possessions(onlyCustom bool) []possession {
-	r.mu.Lock()
-	made := slices.Clone(r.ledger.made)
-	r.mu.Unlock()
-	seen := map[types.UID]bool{}
-	return slices.DeleteFunc(made, func(p possession) bool {
-		o := r.server.Get(p.resource, p.ref.Namespace, p.ref.Name)
-		resource, served := r.server.Lookup(p.gvk)
-		twice := seen[p.uid]
-		seen[p.uid] = true
-		return twice || !served || o == nil || o.GetUID() != p.uid || objects.Marks(o) > 0 ||
-			(onlyCustom && !resource.Custom) || (p.resource == namespaces && slices.Contains(permanent, p.ref.Name))
-	})
-}
-
-// lingers reports whether an object has been deleted and is still there.
-func (r *run) lingers(p possession) bool {
-	o := r.server.Get(p.resource, p.ref.Namespace, p.ref.Name)
-	return objects.Marks(o) > 0 && o.GetUID() == p.uid
-}
-
-func (r *run) nothingTerminates() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.ledger.terminating == 0
-}
+func (s *stage) nothingTerminates() bool { return s.quiet.Status().Terminating == 0 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,13 +15,16 @@ import (
 
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
-	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // webhooks carries the API server's calls to the operator that serves their path.
-type webhooks struct{ run *run }
+type webhooks struct {
+	gates *gates
+	fleet *fleet
+}
 
 // review is the little that a step's name needs from a review.
 type review struct {
@@ -42,7 +46,6 @@ func readReview(body []byte) (asked review, err error) {
 }
 
 func (w webhooks) RoundTrip(req *http.Request) (*http.Response, error) {
-	r := w.run
 	body, err := readBody(req)
 	if err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func (w webhooks) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := r.webhookServer(req)
+	p := w.fleet.webhookServer(req)
 	if p == nil {
 		return nil, network.ErrRefused
 	}
@@ -66,21 +69,19 @@ func (w webhooks) RoundTrip(req *http.Request) (*http.Response, error) {
 	g.step.Action = fmt.Sprintf("admit %s %s at %s", what.Operation, label(g.step.Object, what.SubResource), req.URL.Path)
 	g.step.Call = &trace.Call{Verb: what.Operation, URL: req.URL.Path, Request: body}
 	g.step.Cause, g.tie = from.step.Index, uint64(from.step.Index)
-	g.exposure = scheduler.Exposure{Faults: webhookFaults, Weight: 1}
+	g.exposure = scheduler.Exposure{Site: faults.WebhookCall, Weight: 1}
 
-	step, strike, err := r.pass(req.Context(), g)
+	step, strike, err := w.gates.pass(req.Context(), g)
 	if err != nil {
 		if p.Dead() {
 			err = network.ErrRefused
 		}
 		return nil, err
 	}
-	if strike.Fault == scenarios.WebhookDown {
-		r.mu.Lock()
-		r.replicas[p].operator.webhookBack = time.Now().Add(strike.For)
-		r.mu.Unlock()
+	if strike.Effect().StopsWebhooks {
+		w.fleet.stopWebhooks(p, strike.For)
 	}
-	if r.webhookServer(req) != p {
+	if w.fleet.webhookServer(req) != p {
 		step.Error = network.ErrRefused.Error()
 		return nil, network.ErrRefused
 	}
@@ -102,18 +103,24 @@ func serveWebhook(p *process.Process, step *trace.Step, req *http.Request, backg
 		if json.Unmarshal(answer.body, &verdict) == nil && verdict.Response != nil && !verdict.Response.Allowed && !step.Panic {
 			step.Error = "denied"
 			if status := verdict.Response.Result; status != nil {
-				step.Error += ": " + status.Message
+				step.Error += ": " + cmp.Or(status.Message, string(status.Reason))
 			}
 		}
 	}
 	return answer.response(req), nil
 }
 
+func (f *fleet) stopWebhooks(p *process.Process, length time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.replicas[p].operator.webhookBack = time.Now().Add(length)
+}
+
 // webhookServer returns the process that answers a webhook request now, or nil.
-func (r *run) webhookServer(req *http.Request) *process.Process {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, o := range r.operators {
+func (f *fleet) webhookServer(req *http.Request) *process.Process {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, o := range f.operators {
 		for _, replica := range o.replicas {
 			if p := replica.process; p != nil && !time.Now().Before(o.webhookBack) && p.AnswersWebhook(req) {
 				return p

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -24,7 +25,7 @@ func play(cfg Config, moves map[string]int) (order []string, s *Scheduler) {
 		actors.Go(func() {
 			for i := range count {
 				released := make(chan struct{})
-				m := &Move{Actor: actor, Action: fmt.Sprint(i % 2), Class: Call, Exposure: Exposure{[]scenarios.Fault{scenarios.APIError}, 1}}
+				m := &Move{Actor: actor, Action: fmt.Sprint(i % 2), Class: Call, Exposure: Exposure{faults.APICall, 1}}
 				if actor == "watch" {
 					m.Class = Delivery
 				}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -81,7 +82,7 @@ func (l *line) strikes(m *Move) bool {
 	if !l.subject.count(m.Actor, m.Action) {
 		return time.Now().Before(l.outageEnds) && l.subject.matches(m.Actor, m.Action)
 	}
-	if l.Fault == scenarios.APIError || l.Fault == scenarios.RemoteError {
+	if kind := faults.Named(l.Fault); kind.Outage && kind.Length == nil {
 		l.outageEnds = time.Now().Add(l.For)
 	}
 	return true
@@ -120,15 +121,14 @@ func newScript(departures []scenarios.Departure) script {
 func (s *script) release(m *Move) (strike Strike) {
 	for _, l := range s.lines {
 		l.cue.count(m.Actor, m.Action)
-		if !slices.Contains(m.Exposure.Faults, l.Fault) || !l.strikes(m) || s.suspended || strike.Fault != "" {
+		kind := faults.Named(l.Fault)
+		if kind.Sites&m.Exposure.Site == 0 || !l.strikes(m) || s.suspended || strike.Fault != "" {
 			continue
 		}
 		l.applied = true
-		strike = Strike{Fault: l.Fault}
-		if manners := l.Fault.Manners(); manners == nil {
+		strike = Strike{Fault: l.Fault, As: scenarios.Manner(kind.Manner(string(l.As)).Name)}
+		if kind.Length != nil {
 			strike.For = cmp.Or(l.For, defaultOutage)
-		} else {
-			strike.As = cmp.Or(l.As, manners[0])
 		}
 	}
 	return strike

@@ -1,17 +1,16 @@
 package scheduler
 
 import (
-	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
 // Exposure says which faults can strike a move.
 type Exposure struct {
-	Faults []scenarios.Fault
+	Site faults.Site
 	// Weight scales their rates: a write is worth more than a read.
 	Weight float64
 }
@@ -22,6 +21,9 @@ type Strike struct {
 	As    scenarios.Manner
 	For   time.Duration
 }
+
+// Effect says what the strike does.
+func (s Strike) Effect() faults.Effect { return faults.Named(s.Fault).Manner(string(s.As)).Effect }
 
 // String returns the fault as a trace shows it.
 func (s Strike) String() string {
@@ -61,7 +63,7 @@ type outage struct {
 // which is what keeps a loop over a timestamp in status going.
 const secondLag = 1100 * time.Millisecond
 
-func drawSwarm(r *rand.Rand, faults []scenarios.Fault) swarm {
+func drawSwarm(r *rand.Rand, kinds []scenarios.Fault) swarm {
 	s := swarm{
 		rates:         map[scenarios.Fault]float64{},
 		allowance:     oneOf(r, 1, 2, 3, 5, 10),
@@ -75,8 +77,8 @@ func drawSwarm(r *rand.Rand, faults []scenarios.Fault) swarm {
 		s.demotionRate = oneOf(r, 0.02, 0.05, 0.15)
 	}
 	// With many kinds at once, the allowance is spent on the first few calls.
-	for _, i := range r.Perm(len(faults))[:min(len(faults), oneOf(r, 0, 1, 2, 2, 2, 3, 3, len(faults)))] {
-		s.rates[faults[i]] = oneOf(r, 0.04, 0.08, 0.15, 0.25)
+	for _, i := range r.Perm(len(kinds))[:min(len(kinds), oneOf(r, 0, 1, 2, 2, 2, 3, 3, len(kinds)))] {
+		s.rates[kinds[i]] = oneOf(r, 0.04, 0.08, 0.15, 0.25)
 	}
 	return s
 }
@@ -92,32 +94,26 @@ func (s *swarm) strike(r *rand.Rand, m *Move, instant bool) Strike {
 		return Strike{}
 	}
 	e := m.Exposure
-	for _, fault := range e.Faults {
-		rate := s.rates[fault]
-		if rate == 0 || r.Float64() >= rate*e.Weight {
+	for _, kind := range faults.List {
+		strike := Strike{Fault: scenarios.Fault(kind.Name)}
+		if rate := s.rates[strike.Fault]; kind.Sites&e.Site == 0 || rate == 0 || r.Float64() >= rate*e.Weight {
 			continue
 		}
-		strike := Strike{Fault: fault}
-		if manners := fault.Manners(); manners != nil {
+		if manners := strike.Fault.Manners(); manners != nil {
 			strike.As = oneOf(r, manners...)
 		}
-		if fault == scenarios.Slow || fault == scenarios.WebhookDown {
-			strike.For = between(r, oneOf(r, 200*time.Millisecond, 200*time.Millisecond, 20*time.Second), time.Minute)
+		if kind.Length != nil {
+			strike.For = kind.Length(r)
 		}
-		if instant && strike.makesWait() {
+		if instant && strike.Effect().MakesWait(e.Site) {
 			continue
 		}
-		if s.left--; s.longestOutage > 0 && (fault == scenarios.APIError || fault == scenarios.RemoteError) {
+		if s.left--; s.longestOutage > 0 && kind.Outage && kind.Length == nil {
 			s.outage = outage{m.Actor, m.Action, strike, r.IntN(s.longestOutage + 1)}
 		}
 		return strike
 	}
 	return Strike{}
-}
-
-func (s Strike) makesWait() bool {
-	return s.Fault == scenarios.Slow ||
-		slices.Contains([]scenarios.Manner{scenarios.Throttled, scenarios.Timeout, scenarios.TimeoutAfter}, s.As)
 }
 
 // dawdle returns how long a move that has no blocked caller is kept back, so
@@ -126,7 +122,7 @@ func (s *swarm) dawdle(r *rand.Rand, m *Move) time.Duration {
 	if s.dawdlerRate == 0 || (m.Class != Delivery && m.Class != Task) || r.Float64() >= s.dawdlerRate {
 		return 0
 	}
-	return between(r, 5*time.Millisecond, 3*time.Second)
+	return faults.Between(r, 5*time.Millisecond, 3*time.Second)
 }
 
 // patience returns the number of moves that the user lets pass before the next
@@ -139,9 +135,3 @@ func patience(r *rand.Rand) int {
 func stormLength(r *rand.Rand) int { return r.IntN(oneOf(r, 25, 100, 400, 400)) }
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
-
-// between draws a duration whose order of magnitude is uniform.
-func between(r *rand.Rand, low, high time.Duration) time.Duration {
-	d := float64(low) * math.Pow(float64(high)/float64(low), r.Float64())
-	return time.Duration(d).Round(time.Millisecond)
-}

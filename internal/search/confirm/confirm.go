@@ -68,11 +68,7 @@ func (r *Result) simulate(ctx context.Context, executor search.Executor) (runner
 	job := search.JobFor(r.File)
 	// The runner would repeat a less patient run, and a real cluster serves only one.
 	job.Patience = engine.AfterTheSteps
-	usual := executor.Run(ctx, r.File.Scenario, job)
-	if usual.Locked && !job.Serial {
-		job.Serial = true
-		usual = executor.Run(ctx, r.File.Scenario, job)
-	}
+	usual, _ := search.Play(ctx, executor, r.File.Scenario, &job)
 	if err := unjudged(usual); err != nil {
 		return job, fmt.Errorf("on the simulator: %w", err)
 	}

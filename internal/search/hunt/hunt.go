@@ -4,6 +4,7 @@
 package hunt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -169,16 +170,10 @@ func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Execu
 	}
 	job := q.issue()
 	h.mu.Unlock()
-	outcome := executor.Run(ctx, q.Scenario, job)
-	if outcome.Locked && !job.Serial {
-		h.mu.Lock()
-		q.goSerial(outcome.NoVerdict)
-		h.mu.Unlock()
-		job.Serial = true
-		outcome = executor.Run(ctx, q.Scenario, job)
-	}
+	outcome, stalled := search.Play(ctx, executor, q.Scenario, &job)
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	q.result.Serial = cmp.Or(q.result.Serial, stalled)
 	if outcome.NoVerdict != "" && !outcome.Failed() && ctx.Err() != nil {
 		q.skip(job.Seed)
 	} else {

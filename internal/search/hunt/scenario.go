@@ -1,7 +1,6 @@
 package hunt
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -91,10 +90,6 @@ func (q *scenarioState) issue() runner.Job {
 	}
 	q.wantsReference, q.running = false, append(q.running, seed)
 	return seeded(q.Scenario, seed, q.result.Serial != "")
-}
-
-func (q *scenarioState) goSerial(why string) {
-	q.result.Serial = cmp.Or(q.result.Serial, why, "a run stalled on a mutex")
 }
 
 func (q *scenarioState) end(seed int64) {

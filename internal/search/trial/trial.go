@@ -16,6 +16,7 @@ import (
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/project"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
@@ -103,10 +104,10 @@ func mend(found *project.Project, o runner.Outcome) (changed bool) {
 	for _, step := range refusals(o.Trace) {
 		skip(step.Object, step.Error)
 	}
-	for _, lack := range o.Lacks {
+	for _, lacked := range o.Lacks {
 		for _, s := range o.Trace.Steps {
-			if lack.Key != "" && s.Role == trace.User && s.Object.Group != "" && s.Object.Key() == lack.Key {
-				skip(s.Object, "it needs "+lack.What+", which the cluster does not serve")
+			if lacked.Key != "" && s.Role == trace.User && s.Object.Group != "" && s.Object.Key() == lacked.Key {
+				skip(s.Object, "it needs "+lacked.String()+", which the cluster does not serve")
 			}
 		}
 	}
@@ -167,7 +168,7 @@ func resultOf(scenario *scenarios.Scenario, o runner.Outcome) Result {
 	} else if r.Useless == "" && reconciled == 0 {
 		r.Useless = "the operator reconciled none of the samples; name some that it acts on with --samples"
 	}
-	if lacks := runner.ListLacks(o.Lacks); lacks != "" && r.Useless != "" {
+	if lacks := lack.List(o.Lacks); lacks != "" && r.Useless != "" {
 		r.Useless += "\nThe simulation lacks what it asked for: " + lacks
 	} else if lacks != "" {
 		r.Notes = append(r.Notes, "the simulation lacks what it asked for: "+lacks)

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconsim/reconsim/internal/cluster/controlplane"
-	"github.com/reconsim/reconsim/internal/play/engine"
+	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -46,7 +46,7 @@ func sum(all []played, count func(played) int) (total int) {
 func startsWorkload(s *trace.Step) bool { return s.Actor == string(controlplane.Workloads) }
 
 func lacksAtWork(p played) int {
-	return len(slices.DeleteFunc(slices.Clone(p.Lacks), func(l engine.Lack) bool { return !l.AtWork }))
+	return len(slices.DeleteFunc(slices.Clone(p.Lacks), func(l lack.Lack) bool { return !l.AtWork }))
 }
 
 func countChanges(p played, counts func(trace.Change) bool) int {
