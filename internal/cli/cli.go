@@ -85,6 +85,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		checkCommand(),
+		testCommand(),
 		runCommand(),
 		huntCommand(),
 		mergeCommand(),

@@ -8,6 +8,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -35,6 +36,8 @@ type Binary struct {
 	Path string
 	// Module is the path of the main package's module.
 	Module string
+	// Source, for a test binary, is the folder of that module, as its stacks give it.
+	Source string `json:",omitempty"`
 }
 
 // Progress hears how many packages a build has compiled, of at most how many.
@@ -44,41 +47,71 @@ type builder struct {
 	ctx       context.Context
 	toolchain toolchain
 	cache     cache
-	// temp is removed after the build.
-	temp             string
-	env, moduleFlags []string
+	// dir is where the go command runs, and temp is removed after the build.
+	dir, temp string
+	// flags are those that the go command needs both to list packages and to build them.
+	env, moduleFlags, flags []string
 }
+
+// newBuilder readies builds from dir, with more build tags. The caller must call close.
+func newBuilder(ctx context.Context, dir, into, tags string) (b *builder, err error) {
+	b = &builder{ctx: ctx, dir: dir}
+	if b.toolchain, err = findToolchain(ctx, dir); err != nil {
+		return b, err
+	}
+	if b.cache, err = openCache(); err != nil {
+		return b, err
+	}
+	if b.temp, err = os.MkdirTemp(into, "build-"); err != nil {
+		return b, err
+	}
+	b.env = []string{"GOTMPDIR=" + b.temp}
+	// The tags bring a clock that only the simulator moves, time zones, and lookups in Go.
+	b.flags = []string{"-tags=" + strings.Trim("faketime,timetzdata,netgo,osusergo,"+cmp.Or(tags, b.toolchain.flag("tags")), ","), "-pgo=off"}
+	return b, b.privateModules()
+}
+
+func (b *builder) close() { _ = os.RemoveAll(b.temp) } // The caller removes what is left.
 
 // Program builds the main package pkg, as the go command finds it from dir, into a new
 // file in the folder into.
-func Program(ctx context.Context, dir, pkg, into string, progress Progress) (binary Binary, err error) {
-	b := &builder{ctx: ctx}
-	if b.toolchain, err = findToolchain(ctx, dir); err != nil {
-		return Binary{}, err
-	}
-	if b.cache, err = openCache(); err != nil {
-		return Binary{}, err
-	}
-	if b.temp, err = os.MkdirTemp(into, "build-"); err != nil {
-		return Binary{}, err
-	}
-	defer func() { _ = os.RemoveAll(b.temp) }() // The caller removes what is left.
-	b.env = []string{"GOTMPDIR=" + b.temp}
-	if err := b.privateModules(); err != nil {
-		return Binary{}, err
-	}
-	// The tags bring a clock that only the simulator moves, time zones, and lookups in Go.
-	flags := []string{"-tags=" + strings.Trim("faketime,timetzdata,netgo,osusergo,"+b.toolchain.flag("tags"), ","), "-pgo=off"}
-	packages, main, err := b.list(dir, pkg, flags)
+func Program(ctx context.Context, dir, pkg, into string, progress Progress) (Binary, error) {
+	b, err := newBuilder(ctx, dir, into, "")
+	defer b.close()
 	if err != nil {
 		return Binary{}, err
 	}
-	patches, err := b.patch(packages)
+	packages, err := b.list("--", pkg)
 	if err != nil {
 		return Binary{}, err
 	}
+	at := slices.IndexFunc(packages, func(p goPackage) bool { return p.Name == "main" && !p.DepOnly && p.Module != nil })
+	if at < 0 {
+		return Binary{}, errors.New("it is not a main package")
+	}
+	main, count := packages[at], counting(packages, progress)
+	// The file comes after the package's own, so its init is the program's last.
+	start := "package main\n\nimport reconsimGuest \"" + guestPath + "\"\n\nfunc init() { reconsimGuest.Live() }\n"
+	flags, err := b.patched(packages, libraryPatches, main.ImportPath, start, count)
+	if err != nil {
+		return Binary{}, err
+	}
+	binary := Binary{Path: b.temp + ".program", Module: main.Module.Path}
+	return binary, b.keepingLatest(binary.Path, main.Dir, func() error {
+		return b.compile(slices.Concat([]string{"build", "-v", "-o", binary.Path}, b.moduleFlags, b.flags, flags, []string{pkg}), count)
+	})
+}
+
+func (b *builder) compile(args []string, count func(string) bool) error {
+	_, err := output(b.toolchain.command(b.ctx, b.dir, b.env, args...), count)
+	return err
+}
+
+// counting returns a function that takes the lines in which the go command names a
+// package that it compiles.
+func counting(packages []goPackage, progress Progress) func(line string) bool {
 	compiled := 0
-	count := func(line string) bool {
+	return func(line string) bool {
 		isPackage := slices.ContainsFunc(packages, func(p goPackage) bool { return p.ImportPath == line })
 		if isPackage {
 			compiled++
@@ -86,37 +119,50 @@ func Program(ctx context.Context, dir, pkg, into string, progress Progress) (bin
 		}
 		return isPackage
 	}
-	if flags, err = b.withGuest(slices.Concat(flags, patches), main, count); err != nil {
-		return Binary{}, fmt.Errorf("reconsim's own part of it does not build with %s: %w", b.toolchain.GOVERSION, err)
-	}
-	binary = Binary{Path: b.temp + ".program", Module: main.Module.Path}
-	return binary, b.keepingLatest(binary.Path, main.Dir, func() error {
-		_, err := output(b.toolchain.command(ctx, dir, b.env, slices.Concat([]string{"build", "-v", "-o", binary.Path}, b.moduleFlags, flags, []string{pkg})...), count)
-		return err
-	})
 }
 
-// list returns the packages of the program and of its guest.
-func (b *builder) list(dir, pkg string, flags []string) (all []goPackage, main goPackage, err error) {
-	args := slices.Concat([]string{"list", "-deps", listFields}, b.moduleFlags, flags, []string{"--", pkg}, slices.Sorted(maps.Keys(standardPatches)))
-	if all, err = listed(output(b.toolchain.command(b.ctx, dir, b.env, args...), nil)); err != nil {
-		return nil, main, err
+// list returns the packages that the arguments name, and those that they and the guest need.
+func (b *builder) list(args ...string) ([]goPackage, error) {
+	list := func(args []string) ([]goPackage, error) {
+		return listed(output(b.toolchain.command(b.ctx, b.dir, b.env, slices.Concat([]string{"list", "-deps", listFields}, b.moduleFlags, b.flags, args)...), nil))
 	}
-	at := slices.IndexFunc(all, func(p goPackage) bool { return p.Name == "main" && !p.DepOnly && p.Module != nil })
-	if at < 0 {
-		return nil, main, errors.New("it is not a main package")
+	all, err := list(args)
+	missing := slices.DeleteFunc(slices.Sorted(maps.Keys(standardPatches)), func(path string) bool {
+		return slices.ContainsFunc(all, func(p goPackage) bool { return p.ImportPath == path })
+	})
+	if err != nil || len(missing) == 0 {
+		return all, err
 	}
-	return all, all[at], nil
+	more, err := list(missing)
+	for _, p := range more {
+		if !slices.ContainsFunc(all, func(known goPackage) bool { return known.ImportPath == p.ImportPath }) {
+			all = append(all, p)
+		}
+	}
+	return all, err
+}
+
+// patched returns the flags that patch the packages, and that link the guest in by a
+// file, start, which joins the package host.
+func (b *builder) patched(packages []goPackage, libraries map[string]func(sources) patch, host, start string, count func(string) bool) ([]string, error) {
+	flags, err := b.patch(packages, libraries)
+	if err != nil {
+		return nil, err
+	}
+	if flags, err = b.withGuest(flags, host, start, count); err != nil {
+		return nil, fmt.Errorf("reconsim's own part of it does not build with %s: %w", b.toolchain.GOVERSION, err)
+	}
+	return flags, nil
 }
 
 // noDebugger saves the compiler a tenth of its time. Stacks do not need what it leaves out.
 const noDebugger = "-dwarf=false"
 
 // patch returns the flags that have packages compiled with their patches.
-func (b *builder) patch(packages []goPackage) ([]string, error) {
+func (b *builder) patch(packages []goPackage, libraries map[string]func(sources) patch) ([]string, error) {
 	flags := []string{"-gcflags=all=" + noDebugger}
 	for _, p := range packages {
-		patchFor := libraryPatches[p.ImportPath]
+		patchFor := libraries[p.ImportPath]
 		if c, standard := standardPatches[p.ImportPath]; standard {
 			patchFor = always(c)
 		} else if patchFor == nil {
@@ -149,7 +195,7 @@ func (b *builder) swapFlag(files sources) (string, error) {
 }
 
 // withGuest builds the swap command and the guest, and adds the flags that bring them in.
-func (b *builder) withGuest(flags []string, main goPackage, count func(string) bool) ([]string, error) {
+func (b *builder) withGuest(flags []string, host, start string, count func(string) bool) ([]string, error) {
 	module, err := b.guestModule()
 	if err != nil {
 		return nil, err
@@ -166,7 +212,7 @@ func (b *builder) withGuest(flags []string, main goPackage, count func(string) b
 		}
 	}
 	flags = append(flags, `-toolexec="`+swap+`"`)
-	args := slices.Concat([]string{"list", "-v", "-deps", "-export", "-json=ImportPath,Export"}, flags, []string{"./guest"})
+	args := slices.Concat([]string{"list", "-v", "-deps", "-export", "-json=ImportPath,Export"}, b.flags, flags, []string{"./guest"})
 	archives, err := listed(output(b.toolchain.command(b.ctx, module, env, args...), count))
 	if err != nil {
 		return nil, err
@@ -177,14 +223,12 @@ func (b *builder) withGuest(flags []string, main goPackage, count func(string) b
 			fmt.Fprintf(&imports, "packagefile %s=%s\n", p.ImportPath, p.Export)
 		}
 	}
-	// The file comes after the package's own, so its init is the program's last.
-	start := fmt.Sprintf("//line %s/start.go:1\npackage main\n\nimport reconsimGuest %[1]q\n\nfunc init() { reconsimGuest.Live() }\n", guestPath)
-	compile, err := b.swapFlag(sources{"importcfg": imports.String(), addedFile: start})
+	compile, err := b.swapFlag(sources{"importcfg": imports.String(), addedFile: "//line " + guestPath + "/start.go:1\n" + start})
 	if err != nil {
 		return nil, err
 	}
 	link, err := b.swapFlag(sources{"importcfg": imports.String()})
-	return append(flags, "-gcflags="+main.ImportPath+"="+noDebugger+" "+compile, "-ldflags=-s -w -checklinkname=0 "+link), err
+	return append(flags, "-gcflags="+host+"="+noDebugger+" "+compile, "-ldflags=-s -w -checklinkname=0 "+link), err
 }
 
 func (b *builder) guestModule() (string, error) {

@@ -22,7 +22,7 @@ var drivable = []string{"go1.26", "go1.27"}
 // toolchain is the Go that builds a program, as the go command sees it in the
 // program's folder.
 type toolchain struct {
-	GOVERSION, GOROOT, GOFLAGS, GOTOOLCHAIN, GOMOD, GOWORK string
+	GOVERSION, GOROOT, GOFLAGS, GOTOOLCHAIN, GOMOD, GOWORK, GOPATH, GOMODCACHE string
 }
 
 func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
@@ -30,7 +30,7 @@ func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
 		return t, fmt.Errorf("programs run on Linux and macOS, not on %s", runtime.GOOS)
 	}
 	ask := func(env ...string) error {
-		cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOVERSION", "GOROOT", "GOFLAGS", "GOTOOLCHAIN", "GOMOD", "GOWORK")
+		cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOVERSION", "GOROOT", "GOFLAGS", "GOTOOLCHAIN", "GOMOD", "GOWORK", "GOPATH", "GOMODCACHE")
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 		out, err := output(cmd, nil)
 		if err != nil {
@@ -116,9 +116,15 @@ func (l *lines) Write(p []byte) (int, error) {
 // goPackage is what "go list" says of a package.
 type goPackage struct {
 	ImportPath, Name, Dir, Export string
-	GoFiles                       []string
+	GoFiles, Deps, Match          []string
 	Standard, DepOnly             bool
-	Module                        *struct{ Path, Version string }
+	Module                        *goModule
+	Error                         *struct{ Err string }
+}
+
+type goModule struct {
+	Path, Version, Dir string
+	Main               bool
 }
 
 const listFields = "-json=ImportPath,Name,Dir,GoFiles,Standard,DepOnly,Module"

@@ -38,7 +38,12 @@ type Pod struct {
 	deployed  bool
 	// sources holds the resource version of each object that Files last read.
 	sources map[source]string
+	// given is set for a program that no cluster describes.
+	given *Container
 }
+
+// Given returns the Pod of a program that runs outside any cluster, such as a test.
+func Given(c Container) *Pod { return &Pod{given: &c} }
 
 // The address is from a range that is reserved for documentation.
 const address, node = "192.0.2.10", "node-1"
@@ -75,6 +80,9 @@ type Container struct {
 
 // Container reads what the Pod refers to. The error is why a kubelet would not start it.
 func (p *Pod) Container() (Container, error) {
+	if p.given != nil {
+		return *p.given, nil
+	}
 	env, err := p.variables(p.program.Env)
 	if err != nil {
 		return Container{}, err

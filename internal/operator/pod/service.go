@@ -13,6 +13,10 @@ import (
 // Port returns the port of the Pod that a Service's address leads to. It is 0 if the
 // manifests do not say, and reached is false if they lead to other Pods.
 func (p *Pod) Port(target *url.URL) (port int, reached bool) {
+	if p.given != nil { // No Service leads to it.
+		port, _ = strconv.Atoi(target.Port())
+		return port, false
+	}
 	name, rest, _ := strings.Cut(target.Hostname(), ".")
 	namespace, _, _ := strings.Cut(rest, ".")
 	stored := p.cluster.Get(corev1.Resource("services"), namespace, name)

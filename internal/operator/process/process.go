@@ -54,6 +54,10 @@ type Exit struct {
 	Frames []callsite.Frame
 	// Ours is true if a limit of the simulator is to blame.
 	Ours bool
+	// Hung is true if it was ended for running without blocking.
+	Hung bool
+	// Status is that of a program which exited.
+	Status int
 }
 
 // Body is the code of a process.

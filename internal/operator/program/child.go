@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -26,6 +27,8 @@ type child struct {
 	// logged is how much of the log has been read.
 	logged int64
 	ended  bool
+	// leaves, if set, is the path in the root of a file to read when it ends.
+	leaves string
 }
 
 // ended is the error of a process that has ended.
@@ -34,6 +37,7 @@ type ended struct {
 	// printed is the end of its output. hung says that it was ended for taking too long.
 	printed string
 	hung    bool
+	left    []byte
 }
 
 func (*ended) Error() string { return "the process has ended" }
@@ -50,6 +54,9 @@ func begin(cfg Config, start *wire.Start) (*child, error) {
 		return nil, err
 	}
 	c := &child{parent: p, pid: p.process.Pid, mounted: container.Files, forked: runtime.GOOS == "linux" && os.Getenv(ExecVariable) != "1"}
+	if cfg.Suite != nil {
+		c.leaves = cfg.Suite.Leaves
+	}
 	c.turns, c.reports = wire.NewSender[wire.Turn](p.pipes), wire.NewReceiver[wire.Report](bufio.NewReaderSize(p.pipes, 1<<16))
 	if err := errors.Join(p.restore(), p.log.Truncate(0)); err != nil {
 		_ = p.close() // How it ended is our doing.
@@ -89,12 +96,16 @@ func (c *child) exchange(turn *wire.Turn, take func(*wire.Report)) error {
 			if !turn.Kill { // Nobody asks for the last words of a life that was ended.
 				end.printed = c.parent.printed()
 			}
+			var left []byte
+			if c.leaves != "" {
+				left, _ = os.ReadFile(filepath.Join(c.parent.root, c.leaves)) // It may have ended too soon.
+			}
 			if err != nil || !end.status.Exited() {
 				if own := c.parent.close(); err != nil {
 					end = own
 				}
 			}
-			end.hung = hung
+			end.hung, end.left = hung, left
 			return end
 		}
 	}

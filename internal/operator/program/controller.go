@@ -157,7 +157,7 @@ func (l *life) Starting() bool {
 // stuck returns the end of a program that is still starting when its time is up. It would
 // otherwise hang, and the run would pass with nothing tested.
 func (l *life) stuck() *process.Exit {
-	if time.Since(l.since) < startLimit || !l.Starting() {
+	if time.Since(l.since) < startLimit || l.cfg.Suite != nil || !l.Starting() {
 		return nil
 	}
 	what := "its controllers had not started"

@@ -44,7 +44,11 @@ func (l *life) hear(e wire.Event) {
 	if t != nil && !t.ended {
 		doer = t.Task
 	}
+	if suite := l.cfg.Suite; suite != nil && (e.Kind >= wire.ServerStarted || e.Kind == wire.Serving || (e.Kind == wire.Read && doer == l.Root())) {
+		suite.Hear(e)
+	}
 	switch e.Kind {
+	case wire.ServerStarted, wire.ServerStopped, wire.SpecBegan, wire.SpecParallel, wire.SpecEnded:
 	case wire.Sent:
 		l.send(doer, e.Request, callsite.Foreign(e.Stack, l.frames))
 	case wire.Abandoned:

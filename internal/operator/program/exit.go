@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -29,8 +30,10 @@ func (l *life) explain(err error) *process.Exit {
 	switch {
 	case end.hung:
 		_, stacks, _ := strings.Cut(end.printed, "SIGQUIT")
-		return ours("ran for 30s without blocking, at %s: an endless loop, or a system call that the simulator cannot schedule",
-			callsite.Innermost(l.framesIn(stacks, "running", "syscall")))
+		frames := l.framesIn(stacks, "running", "syscall")
+		exit := ours("ran for 30s without blocking, at %s: an endless loop, or a system call that the simulator cannot schedule", callsite.Innermost(frames))
+		exit.Hung, exit.Frames = true, frames
+		return exit
 	case end.status.Signaled():
 		return ours("was ended by a signal (%v); it may have run out of memory", end.status.Signal())
 	case fatal && end.status.ExitStatus() == 2:
@@ -44,7 +47,7 @@ func (l *life) explain(err error) *process.Exit {
 	if last := lastWords(end.printed); last != "" {
 		words += ": " + last
 	}
-	return &process.Exit{Err: errors.New(words)}
+	return &process.Exit{Err: errors.New(words), Status: end.status.ExitStatus()}
 }
 
 // framesIn returns the stack of the first goroutine in a dump that is in one of some states.
@@ -65,7 +68,7 @@ func (l *life) framesIn(dump string, states ...string) (frames []callsite.Frame)
 
 // frame marks a frame of the program's own module, and hides Go's and the guest's.
 func (l *life) frame(f callsite.Frame) (_ callsite.Frame, shown bool) {
-	rest, own := strings.CutPrefix(f.File, l.cfg.Binary.Module+"/")
+	rest, own := strings.CutPrefix(f.File, cmp.Or(l.cfg.Binary.Source, l.cfg.Binary.Module)+"/")
 	f.Main = own && !strings.HasPrefix(rest, "vendor/")
 	host, _, _ := strings.Cut(f.Package(), "/")
 	return f, f.Main || (strings.Contains(host, ".") && !strings.HasSuffix(host, ".invalid"))

@@ -6,6 +6,7 @@ package program
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -36,6 +37,19 @@ type Config struct {
 	Refused func(*process.Task, lack.Lack)
 	// Wants hears of each kind that the program looks for.
 	Wants func(kind schema.GroupVersionKind, watched bool)
+	// Suite is set for a test binary.
+	Suite *Suite
+}
+
+// Suite is what a test binary needs from its run.
+type Suite struct {
+	// Args are added to the Pod's after its packages are initialised.
+	Args []string
+	// Hear gets the events of its specs and servers, and the reads of caches outside any task.
+	Hear func(wire.Event)
+	// Exited gets the end of what it printed, and the file that it left at the path Leaves.
+	Leaves string
+	Exited func(printed string, left []byte)
 }
 
 // life is the body of a process that is a program.
@@ -81,6 +95,9 @@ func Start(shared process.Config, cfg Config) *process.Process {
 		outbox:      wire.Turn{Start: &wire.Start{Seed: cfg.Chance, Alone: cfg.Alone}},
 		controllers: controllers{since: time.Now(), queues: map[uint32]*queue{}},
 	}
+	if cfg.Suite != nil {
+		l.outbox.Start.Args = cfg.Suite.Args
+	}
 	shared.Serial = false // A mutex is an ordinary wait here.
 	l.Process = process.New(shared, l)
 	return l.Process
@@ -121,7 +138,7 @@ func (l *life) Run() bool {
 		if l.silent++; wanted || l.Recorder.Latest() != l.afterStep {
 			l.silent, l.afterStep, l.silentSince = 0, l.Recorder.Latest(), now
 		}
-		if l.silent > silentTurns && !l.Scheduler.Busy() {
+		if l.silent > silentTurns && !l.Scheduler.Busy() && l.cfg.Suite == nil { // A test would notice the delay.
 			turn.Until = now.Add(min(now.Sub(l.silentSince)/8, longestStride)).UnixNano()
 		}
 		if l.turn(turn, speaker); l.clock.After(now) {
@@ -176,6 +193,9 @@ func (l *life) turn(turn wire.Turn, speaker *trace.Step) {
 		for _, line := range logLines(l.child.unread()) {
 			l.Recorder.Log(speaker, line)
 		}
+	}
+	if end, ok := errors.AsType[*ended](err); ok && l.cfg.Suite != nil {
+		l.cfg.Suite.Exited(end.printed, end.left)
 	}
 	if err != nil {
 		l.exit = l.explain(err)

@@ -32,6 +32,8 @@ type Job struct {
 	Bridge string `json:",omitempty"`
 	// Trial asks for the trace of one run, which is not judged.
 	Trial bool `json:",omitempty"`
+	// Suite, if set, is a test binary to run in place of the scenario.
+	Suite *engine.Suite `json:",omitempty"`
 	// Builds is the folder that has the programs that the supervisor has built.
 	Builds string `json:",omitempty"`
 	// Check asks for no run, only whether the scenario is sound. Schemas also holds
@@ -70,6 +72,8 @@ type Outcome struct {
 	Lacks  []lack.Lack   `json:",omitempty"`
 	Wanted []engine.Want `json:",omitempty"`
 	coverage.Coverage
+	// Suite is what the job's test binary did.
+	Suite *engine.SuiteRun `json:",omitempty"`
 	// Died is true if the run took its process down. Trace then holds only the steps.
 	Died bool `json:",omitempty"`
 	// Spoiled is true if the process should run nothing more.

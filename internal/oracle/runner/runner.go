@@ -47,6 +47,9 @@ func New(subject *Subject, scenario *scenarios.Scenario) *Runner {
 
 // Run does a job.
 func (r *Runner) Run(job Job) Outcome {
+	if job.Suite != nil {
+		return r.runSuite(job)
+	}
 	if unbuilt := r.loadPrograms(job); unbuilt != nil {
 		return Outcome{Unbuilt: unbuilt}
 	}

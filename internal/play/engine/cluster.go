@@ -59,6 +59,8 @@ type Hooks struct {
 	Schedule func(controlplane.Move)
 	// Delay is how long a workload takes to start.
 	Delay func() time.Duration
+	// EarlierWrites raises a simulated cluster's first resource version.
+	EarlierWrites int64
 }
 
 type simulated struct {
@@ -68,7 +70,7 @@ type simulated struct {
 
 func (s *stage) simulate(hooks Hooks) Cluster {
 	options := apiserver.Options{NewUID: hooks.NewUID, NameSuffix: hooks.NameSuffix, Webhooks: hooks.Webhooks}
-	options.EarlierWrites = int64(s.plan.Variant) * revisionShift
+	options.EarlierWrites = hooks.EarlierWrites + int64(s.plan.Variant)*revisionShift
 	server := apiserver.New(options)
 	server.Observe(hooks.Observe)
 	return simulated{server, controlplane.New(server, controlplane.Options{Schedule: hooks.Schedule, Delay: hooks.Delay})}

@@ -31,11 +31,14 @@ func (s *Scheduler) choose(now time.Time) (m *Move, strike Strike, latency time.
 	if !m.Background {
 		s.script.lastMoved = now
 	}
+	if s.cfg.Pace != nil {
+		return m, s.commit(m), s.paced(m)
+	}
 	return m, s.commit(m), s.latency()
 }
 
 func (s *Scheduler) pick(now time.Time) *Move {
-	if s.cfg.Directed || s.open[0].Class == Notice {
+	if s.cfg.Directed || s.cfg.Pace != nil || s.open[0].Class == Notice {
 		return s.open[0]
 	}
 	for _, m := range s.open {

@@ -32,6 +32,8 @@ type Config struct {
 	// Instant rules out the faults that make a caller wait.
 	Instant bool
 	Budget  int
+	// Pace may be nil.
+	Pace Pace
 	// Idle returns once every other goroutine is blocked.
 	Idle func()
 	// Released, if set, is called after each move, before the clock goes on.

@@ -147,7 +147,9 @@ func (s *Scheduler) holdBack(m *Move, now time.Time) bool {
 			m.heldFor = max(m.heldFor, l.For)
 		}
 	}
-	if h.move == nil && s.paused == 0 {
+	if s.cfg.Pace != nil {
+		m.heldFor = max(m.heldFor, s.cfg.Pace.Admit(m))
+	} else if h.move == nil && s.paused == 0 {
 		m.heldFor = s.swarm.dawdle(s.random, m)
 	}
 	if m.heldFor > 0 {

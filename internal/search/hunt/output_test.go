@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/output/ci"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -37,7 +38,18 @@ func TestJUnitKeepsTextAsText(t *testing.T) {
 	g := NewWithT(t)
 	var text strings.Builder
 	g.Expect(WriteJUnit(&text, awkwardResults(t, "a.yaml"))).To(Succeed())
-	var read junitReport
+	type junitCounts struct {
+		Tests    int `xml:"tests,attr"`
+		Failures int `xml:"failures,attr"`
+		Errors   int `xml:"errors,attr"`
+	}
+	var read struct {
+		junitCounts
+		Suite struct {
+			junitCounts
+			Cases []ci.Case `xml:"testcase"`
+		} `xml:"testsuite"`
+	}
 	g.Expect(xml.Unmarshal([]byte(text.String()), &read)).To(Succeed())
 	g.Expect([]junitCounts{read.junitCounts, read.Suite.junitCounts}).To(HaveEach(junitCounts{Tests: 4, Failures: 2, Errors: 1}))
 	legal := strings.NewReplacer("\x1b", "\uFFFD", "\x00", "\uFFFD").Replace(awkward)

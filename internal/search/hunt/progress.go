@@ -45,6 +45,18 @@ func NewProgress(w io.Writer) *Progress {
 
 // Follow shows the status until stop is called, and then once more.
 func (p *Progress) Follow(status func() Status) (stop func()) {
+	return p.follow(func(elapsed time.Duration) string { return status().line(elapsed) }, true)
+}
+
+// FollowLine shows a line until stop is called.
+func (p *Progress) FollowLine(line func(elapsed time.Duration) string) (stop func()) {
+	return p.follow(line, false)
+}
+
+// Say shows a line that lasts.
+func (p *Progress) Say(line string) { p.show(explain.Plain(line), true) }
+
+func (p *Progress) follow(line func(elapsed time.Duration) string, again bool) (stop func()) {
 	start, period := time.Now(), printEvery
 	if p.width != nil {
 		period = redrawEvery
@@ -55,9 +67,11 @@ func (p *Progress) Follow(status func() Status) (stop func()) {
 		for ticks := time.Tick(period); ; {
 			select {
 			case <-ticks:
-				p.show(status().line(time.Since(start)), false)
+				p.show(line(time.Since(start)), false)
 			case <-done:
-				p.show(status().line(time.Since(start)), true)
+				if again {
+					p.show(line(time.Since(start)), true)
+				}
 				return
 			}
 		}
@@ -100,7 +114,7 @@ func (p *Progress) Found(scenario string, f Finding) {
 	if f.Replay != "" {
 		line += "; saved as " + f.Replay
 	}
-	p.show(explain.Plain(line), true)
+	p.Say(line)
 }
 
 // show writes a line. On a terminal the next one replaces it, unless it is to last.

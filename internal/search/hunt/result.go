@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
@@ -55,6 +56,8 @@ type Result struct {
 
 	// digest is a sum, so that the order in which runs end does not matter.
 	digest uint64
+	// took is the workers' time. The JSON leaves it out, so that equal hunts print the same.
+	took time.Duration
 }
 
 // Plan is what the shards of one hunt must agree on.

@@ -161,6 +161,7 @@ func (q *scenarioState) states() uint64 {
 // finish returns the result. cut is true if the hunt ended before its time.
 func (q *scenarioState) finish(cut bool) *Result {
 	r, shard := q.result, q.options.Shard
+	r.took = q.spent
 	span := Span{Shard: shard.Index}
 	if q.issued > 0 {
 		span.First, span.Last, span.Step = shard.seed(q.options.Seed, 0), shard.seed(q.options.Seed, q.issued-1), shard.Count

@@ -82,7 +82,7 @@ func Read(group, kind, namespace, name, uid, resourceVersion string, finalizers 
 	if before, after, ok := strings.Cut(name, "/"); ok && uid == "" {
 		namespace, name = before, after
 	}
-	if task := currentTask(); task != 0 && task < firstInformer {
+	if task := currentTask(); (task != 0 || testing) && task < firstInformer {
 		tell(wire.Event{Kind: wire.Read, Object: &wire.Object{
 			Group: group, Kind: kind, Namespace: namespace, Name: name, UID: uid, ResourceVersion: resourceVersion, Finalizers: finalizers,
 		}})

@@ -11,6 +11,8 @@ package guest
 
 import (
 	"bufio"
+	"cmp"
+	"os"
 	_ "os/signal" // For deliverSignal.
 	"runtime"
 	"syscall"
@@ -86,7 +88,7 @@ func takeTurn() {
 	}
 	if turn.Start != nil {
 		beginLife(turn.Start.Seed)
-		alone, workingDir = turn.Start.Alone, turn.Start.Dir
+		alone, workingDir, os.Args = turn.Start.Alone, cmp.Or(turn.Start.Dir, workingDir), append(os.Args, turn.Start.Args...)
 	}
 	setClock(turn.Now)
 	until = turn.Until

@@ -18,9 +18,6 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 )
 
-// firstFreePort is where the ports start that a program leaves to the system.
-const firstFreePort = 32768
-
 var listeners map[int]*listener
 
 // listener takes no port of the machine. Only the program itself can connect to it.
@@ -39,7 +36,7 @@ func Listen(network, address string) (net.Listener, error) {
 		return nil, &net.OpError{Op: "listen", Net: network, Err: err}
 	}
 	port, _ := net.LookupPort("tcp", service) // An unknown one is as good as a free one.
-	for free := firstFreePort; port == 0; free++ {
+	for free := wire.FreePorts; port == 0; free++ {
 		if listeners[free] == nil {
 			port = free
 		}
@@ -91,7 +88,7 @@ func Dial(network, address string) (net.Conn, error) {
 	if l == nil {
 		return nil, refuse(network, address)
 	}
-	client, server := net.Pipe()
+	client, server := connect(l.address)
 	l.dialed <- server
 	return client, nil
 }

@@ -18,17 +18,25 @@ var workingDir string
 // the descriptor that the path is relative to, or negative.
 func Path(dir int, name string) string {
 	switch {
-	case name == "":
-		return ""
-	case dir >= 0 || path.IsAbs(name):
+	case name == "" || mounts.copying:
+		return name
+	case path.IsAbs(name):
+		name = path.Clean(name)
+	case dir >= 0:
+		bringBeneath(dir, name)
 		return "." + path.Join("/", name)
 	default:
-		return "." + path.Join("/", workingDir, name)
+		name = path.Join(Getwd(), name)
 	}
+	bring(name)
+	return "." + name
 }
 
 // Getwd takes the place of syscall.Getwd.
-func Getwd() string { return path.Join("/", workingDir) }
+func Getwd() string {
+	readMounts()
+	return path.Join("/", workingDir)
+}
 
 // Chdir takes the place of syscall.Chdir.
 func Chdir(name string) error {

@@ -36,6 +36,18 @@ const (
 	Ended  = 2 << 30
 )
 
+// Mounts names the variable that lists the folders of the machine that a test binary sees
+// a copy of. The binary starts in the folder that PWD names.
+const Mounts = "RECONSIM_MOUNTS"
+
+// SuggestedPorts is where the ports start that envtest is given, and FreePorts those that a
+// program leaves to the system.
+const SuggestedPorts, FreePorts = 30000, 32768
+
+// TokenPrefix starts the bearer token of a user that envtest has added. The rest is a
+// query string, with one "name" and any number of "group".
+const TokenPrefix = "reconsim?"
+
 // Turn lets a program run.
 type Turn struct {
 	// Now is the virtual time, in nanoseconds since 1970.
@@ -58,8 +70,9 @@ type Start struct {
 	Seed uint64
 	// Alone says that no other replica competes for the program's Lease.
 	Alone bool
-	// Dir is its working directory.
-	Dir string
+	// Dir, if set, is its working directory, and Args are added to its arguments.
+	Dir  string
+	Args []string
 }
 
 // Request is an HTTP request, in either direction. Any other connection is a CONNECT to
@@ -151,6 +164,7 @@ type Event struct {
 	Request *Request
 	Reply   *Reply
 	Object  *Object
+	Spec    *Spec
 }
 
 // Kind is a kind of Event.
@@ -202,6 +216,38 @@ const (
 	Dialed
 	LookedUp
 	Executed
+
+	// ServerStarted is envtest's API server on port Number, with a flag on each line of
+	// Text, and ServerStopped its end.
+	ServerStarted
+	ServerStopped
+	// SpecBegan and SpecEnded are Spec's. SpecParallel says that it now runs beside others.
+	SpecBegan
+	SpecParallel
+	SpecEnded
+)
+
+// Spec is a test of package testing, or one of Ginkgo's specs or suite nodes.
+type Spec struct {
+	Kind SpecKind
+	Name string
+	// Place is the "file:line" that declares it, if that is known.
+	Place           string
+	Failed, Skipped bool
+	// Message is that of its first failure, and Site the "file:line" of that. A test that
+	// failed only because a subtest did has none.
+	Message, Site string
+}
+
+// SpecKind says what sort of thing a Spec is.
+type SpecKind int
+
+// The kinds of Spec.
+const (
+	GoTest SpecKind = iota
+	GinkgoSpec
+	// GinkgoNode is such as BeforeSuite.
+	GinkgoNode
 )
 
 // Object is what the simulator needs to know of a Kubernetes object.
