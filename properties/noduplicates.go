@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconsim/reconsim/internal/oracle/lineage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/internal/oracle/schedule"
@@ -55,7 +56,7 @@ func noDuplicates(r *Run) []trace.Violation {
 		_, comparable := totals[siblings{owner: b.owner}]
 		if comparable && len(living) > totals[b] && !reported[b] {
 			reported[b] = true
-			if !growsOnSchedule(b, r.Trace, reference.Trace) {
+			if !growsOnSchedule(b, r.Trace, reference.Trace) && !wentToAnother(b, living, reference) {
 				violations = append(violations, explainDuplicate(r.Trace, b, living, totals[b]))
 			}
 		}
@@ -64,6 +65,21 @@ func noDuplicates(r *Run) []trace.Violation {
 		return violations
 	}
 	return madeAtEveryPoll(r.Trace)
+}
+
+// wentToAnother reports whether the reference run has each child by the same name, and for
+// another owner. Which of two owners gets a name that both want is a race.
+func wentToAnother(b siblings, living map[string]member, reference *Baseline) bool {
+	h, found := reference.outcome().History(), 0
+	for _, m := range living {
+		if slices.ContainsFunc(h.Lives, func(l *lineage.Life) bool {
+			owner := h.OwnerOf(l)
+			return l.Kind == b.kind && l.Name == m.name && l.Namespace == b.owner.Namespace && owner != nil && owner.Ref != b.owner
+		}) {
+			found++
+		}
+	}
+	return found > 0 && len(living)-found <= reference.totals()[b]
 }
 
 // growsOnSchedule reports whether scheduled work adds to a group in either run, so that

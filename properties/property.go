@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reconsim/reconsim/internal/oracle/builtin"
+	"github.com/reconsim/reconsim/internal/oracle/lineage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -57,14 +58,25 @@ type Run struct {
 	Repeats iter.Seq2[*Baseline, *Baseline]
 	// Empty runs the operators on a cluster to which nothing is applied.
 	Empty func() *Baseline
-	// Fresh applies the specs that the run ends with, and none that came before.
-	Fresh func() *Baseline
+	// Fresh yields runs that apply some specs, and none that came before: a quick one, a
+	// patient one, and then variants of that.
+	Fresh func(specs []*unstructured.Unstructured) iter.Seq[*Baseline]
 	// NotJudged, if not nil, takes the reason why the property that is being checked cannot
 	// judge this run. The verdict then says so.
 	NotJudged func(reason string)
 
-	final []*unstructured.Unstructured
+	final    []*unstructured.Unstructured
+	compared *outcome.Run
 }
+
+func (r *Run) outcome() *outcome.Run {
+	if r.compared == nil {
+		r.compared = outcome.Of(r.Trace)
+	}
+	return r.compared
+}
+
+func (r *Run) history() *lineage.History { return r.outcome().History() }
 
 // Baseline is a run that others are compared with. It remembers what the
 // properties work out from it.

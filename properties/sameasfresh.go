@@ -2,6 +2,7 @@ package properties
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
@@ -10,34 +11,67 @@ import (
 
 func init() { checks["same-as-fresh"] = sameAsFresh }
 
-// sameAsFresh warns of a key that an operator copied and did not take away when the user
-// did, so that a fresh install of the final specs does not have it. The reference run
-// leaves it behind too, so same-outcome cannot see that.
+// sameAsFresh warns where what operators have made, after the user's edits and deletions,
+// is not what they make of the same specs in a fresh install. The reference run has the same
+// past, so same-outcome cannot see that.
 func sameAsFresh(r *Run) []trace.Violation {
 	t := r.Trace
 	if r.Fresh == nil || !cameToRest(t) {
 		return nil
 	}
-	leftovers := outcome.Leftovers(t)
-	if len(leftovers) == 0 {
-		return nil
-	}
-	fresh := r.Fresh()
-	if fresh == nil {
-		return nil
-	}
-	var violations []trace.Violation
-	for _, left := range leftovers {
-		if !left.AbsentFrom(fresh.Trace) || slices.ContainsFunc(violations, func(v trace.Violation) bool { return v.Object == left.Object }) {
-			continue
+	for _, point := range r.outcome().FreshPoints() {
+		var violations []trace.Violation
+		for _, relic := range outcome.CompareFresh(r.outcome(), point, r.freshInstalls(point)) {
+			if at := slices.IndexFunc(violations, func(v trace.Violation) bool { return v.Object == relic.Object }); at < 0 {
+				violations = append(violations, explainRelic(t, point, relic))
+			} else if v := &violations[at]; len(v.Details) < maxFields {
+				v.Details = append(v.Details, relic.String())
+			}
 		}
-		writer := t.Steps[left.Written]
-		violations = append(violations, trace.Violation{
-			Message: fmt.Sprintf("%s keeps %s, which %s wrote, after %q took that key away; a fresh install does not have it",
-				left.Object, left.Path, doer(writer), t.Steps[left.Removed].Action),
-			Object: left.Object, Step: t.Outcome, Evidence: []int{left.Written, left.Removed}, Warning: true,
-			Cause: left.Object.Kind + " key left by " + controller(writer),
-		})
+		if len(violations) > 0 {
+			return violations
+		}
 	}
-	return violations
+	return nil
+}
+
+// freshInstalls yields runs that were given the specs which this one has after a step.
+func (r *Run) freshInstalls(step int) iter.Seq[*outcome.Run] {
+	return func(yield func(*outcome.Run) bool) {
+		specs, err := outcome.Specs(r.history(), step)
+		if err != nil || r.Fresh == nil {
+			return
+		}
+		for fresh := range r.Fresh(specs) {
+			if fresh == nil {
+				yield(nil)
+				return
+			}
+			if !yield(fresh.outcome()) {
+				return
+			}
+		}
+	}
+}
+
+func explainRelic(t *trace.Trace, point int, relic outcome.Relic) trace.Violation {
+	v := trace.Violation{Object: relic.Object, Step: point, Cause: relic.Field(), Warning: true}
+	switch {
+	case relic.Path != "":
+		v.Message = fmt.Sprintf("%s is unlike in a fresh install of the same specs: %s", relic.Object, relic)
+	case relic.Writer != nil:
+		v.Message, v.Cause = fmt.Sprintf("%s is left over: a fresh install of the same specs does not have it", relic.Object), v.Cause+"left over"
+	default:
+		v.Message, v.Cause = fmt.Sprintf("%s is missing: a fresh install of the same specs has it", relic.Object), v.Cause+"missing"
+	}
+	if relic.Writer != nil {
+		v.Details, v.Evidence = append(v.Details, fmt.Sprintf("%s last wrote to it at step %d", doer(relic.Writer), relic.Writer.Index)), []int{relic.Writer.Index}
+	}
+	for _, c := range slices.Backward(t.Changes) {
+		if step := t.Steps[c.Step]; c.At <= point && step.Role == trace.User {
+			v.Details, v.Evidence = append(v.Details, fmt.Sprintf("the user's last change was %q", step.Action)), append(v.Evidence, c.Step)
+			break
+		}
+	}
+	return v
 }

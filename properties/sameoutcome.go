@@ -26,7 +26,7 @@ func sameOutcome(r *Run) []trace.Violation {
 	if reference == nil {
 		return r.abstain("the plain order goes wrong itself, so there is nothing to compare with")
 	}
-	step, departures := outcome.Compare(reference.outcome(), outcome.Of(t), r.repeats)
+	step, departures := outcome.Compare(reference.outcome(), r.outcome(), r.repeats)
 	when := "ends up"
 	if step != t.Outcome {
 		when = "is, before the next deletion,"

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconsim/reconsim/internal/oracle/lineage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
 	"github.com/reconsim/reconsim/internal/oracle/schedule"
@@ -28,10 +29,26 @@ func leftToTimer(t *trace.Trace, reconcile *trace.Step) bool {
 		return false
 	}
 	last := previous(t, reconcile)
-	if last == nil || last.Requeue == 0 {
+	if last == nil || last.Requeue == 0 || freedByRestart(t, reconcile, last) {
 		return false
 	}
 	return reconcile.Trigger != trace.Forced || !changedByOthersSince(t, last) || !catchesUp(t, reconcile)
+}
+
+// freedByRestart reports whether the first reconcile after a restart went ahead with an object
+// that had been polled in vain, and that is Ready by the end of the probe. What held it up was
+// in the operator's memory.
+func freedByRestart(t *trace.Trace, reconcile, last *trace.Step) bool {
+	if reconcile.Trigger != trace.Event || last.Trigger != trace.Timer || !slices.ContainsFunc(t.Steps[t.Outcome:reconcile.Index], func(s *trace.Step) bool { return s.Kind == trace.Start }) {
+		return false
+	}
+	subject, end := lineage.Of(t).SubjectOf(reconcile), reconcile.Index
+	for end < t.Last() && t.Steps[end+1].Phase == trace.Probe {
+		end++
+	}
+	before, _ := lineage.ReadinessOf(subject.At(reconcile.Index))
+	after, _ := lineage.ReadinessOf(subject.At(end))
+	return before != lineage.Ready && after == lineage.Ready
 }
 
 func sameKey(a, b *trace.Step) bool {

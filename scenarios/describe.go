@@ -56,6 +56,8 @@ func (s Step) subject() string {
 	case CallRemote:
 		address, _, _ := strings.Cut(s.Request.URL, "?")
 		return s.Request.Method + " " + strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://")
+	case Tamper:
+		return "(" + string(s.Deed) + ")"
 	case Alongside:
 		return s.Actor
 	default:

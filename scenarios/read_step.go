@@ -19,9 +19,9 @@ import (
 var (
 	verbs = []Verb{
 		Apply, Install, Patch, Delete, Settle, Wait, Assert, Absent, Await, Consistently,
-		Restart, Upgrade, Uninstall, CallRemote, Workload, Alongside,
+		Restart, Upgrade, Uninstall, CallRemote, Workload, Alongside, Tamper,
 	}
-	stepModifiers = []string{"refused", "optional"}
+	stepModifiers = []string{"refused", "optional", "unusual"}
 
 	targetFields       = []string{"apiVersion", "kind", "namespace", "name"}
 	deleteFields       = slices.Concat(targetFields, []string{"propagation"})
@@ -30,6 +30,7 @@ var (
 	consistentlyFields = []string{"for", "object"}
 	requestFields      = []string{"method", "url", "headers", "body"}
 	alongsideFields    = []string{"name", "steps"}
+	tamperFields       = []string{"do", "pick"}
 	operationFields    = []string{"op", "path", "from", "value"}
 
 	patchTypes = map[string]types.PatchType{
@@ -39,6 +40,7 @@ var (
 	propagations = []metav1.DeletionPropagation{
 		metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan,
 	}
+	deeds            = []Deed{Remove, Alter, Occupy}
 	outcomes         = []Outcome{Ready, Run, Hold, Fail}
 	workloadVersions = map[string]string{"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Pod": "v1"}
 	methods          = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
@@ -80,6 +82,8 @@ func (r *reader) step(n *yaml.Node) Step {
 			step.Refused = record{reader: r, node: n, what: "a step that must fail"}.required("refused")
 		case key.Value == "optional":
 			step.Optional = r.boolean(value, "optional")
+		case key.Value == "unusual":
+			step.Unusual = r.boolean(value, "unusual")
 		case isVerb && step.Verb != "":
 			r.fail(key, `a step has one verb, and this one is already %s; put "- " before %s`, step.Verb, key.Value)
 		case isVerb:
@@ -136,6 +140,9 @@ func (r *reader) argument(step *Step, n *yaml.Node) {
 		kind := oneOf(r, c.need("kind"), "workload kind", slices.Sorted(maps.Keys(workloadVersions)))
 		step.Target = Target{cmp.Or(c.optional("apiVersion"), workloadVersions[kind]), kind, c.optional("namespace"), c.required("name")}
 		step.Outcome = oneOf(r, c.need("outcome"), "outcome", outcomes)
+	case Tamper:
+		c := r.record(n, what, tamperFields)
+		step.Deed, step.Pick = oneOf(r, c.need("do"), "deed", deeds), r.positive(c.get("pick"), "pick", 1)
 	case Alongside:
 		c := r.record(n, what, alongsideFields)
 		step.Actor = c.required("name")

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 )
 
 const (
@@ -76,6 +78,9 @@ func redact(s *Scenario, message string) ([]Step, string, error) {
 	}
 	known := secretsOf(source[0])
 	steps := replaceSecrets(s.Steps, func(_ Position, slot string, value any) any {
+		if value == objects.Edited || value == objects.EditedData {
+			return value // A generated step made it up, so the scenario does not have it.
+		}
 		if i := known.index(slot, value); i != 0 {
 			return fmt.Sprintf("(redacted %d)", i+1)
 		}

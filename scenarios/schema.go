@@ -198,6 +198,11 @@ func stepShape(outermost bool) shape {
 			"body":    shape{}.doc("The body, sent as JSON."),
 		}, "method", "url").doc("Call a remote behind the operators' backs."),
 		"workload": workload.doc("Decide what becomes of a Deployment, StatefulSet, Job or Pod."),
+		"tamper": closed(shapes{
+			"do":   enum(deeds...).doc("Delete or edit a child or a remote resource, or put someone else's object in a deleted child's place."),
+			"pick": countShape.doc("Which of those that qualify, counted round and round. Default: 1."),
+		}, "do").doc("Settle, act behind the operators' backs, and settle again."),
+		"unusual":  booleanShape.doc("What goes wrong from this step on is a warning."),
 		"refused":  textShape.doc("The step must fail, with this in its error."),
 		"optional": booleanShape.doc("The step may fail."),
 	}

@@ -46,6 +46,9 @@ const (
 	Workload Verb = "workload"
 	// Alongside starts an outside Actor whose Steps race with those that follow.
 	Alongside Verb = "alongside"
+	// Tamper settles, does a Deed to one of the things that operators have made,
+	// and settles again. Pick says to which.
+	Tamper Verb = "tamper"
 )
 
 // Step is one thing that the scenario's user does. Verb says which of the other
@@ -57,6 +60,8 @@ type Step struct {
 	Refused string
 	// Optional lets the step fail without breaking the assert property.
 	Optional bool
+	// Unusual makes a warning of whatever goes wrong from this step on.
+	Unusual bool `json:",omitempty"`
 
 	Objects     []Object
 	Target      Target
@@ -70,7 +75,22 @@ type Step struct {
 	Outcome     Outcome
 	Actor       string
 	Steps       []Step
+	Deed        Deed `json:",omitempty"`
+	Pick        int  `json:",omitempty"`
 }
+
+// Deed is what someone does behind the operators' backs.
+type Deed string
+
+// The deeds.
+const (
+	// Remove deletes a child or a remote resource.
+	Remove Deed = "delete"
+	// Alter changes a field that a child or a remote resource has from its owner's spec.
+	Alter Deed = "edit"
+	// Occupy puts someone else's object where a child has been whose name its owner's spec gave.
+	Occupy Deed = "occupy"
+)
 
 // Target names an object. A Name that ends in "*" stands for every object whose
 // name starts that way, which reaches generated names.

@@ -118,7 +118,7 @@ func targetNode(t Target, more ...any) *yaml.Node {
 }
 
 func stepNode(s Step) *yaml.Node {
-	return mapping(s.Verb, argumentNode(s), "refused", nonEmpty(s.Refused), "optional", flag(s.Optional && s.Refused == ""))
+	return mapping(s.Verb, argumentNode(s), "refused", nonEmpty(s.Refused), "optional", flag(s.Optional && s.Refused == ""), "unusual", flag(s.Unusual))
 }
 
 func argumentNode(s Step) *yaml.Node {
@@ -145,6 +145,8 @@ func argumentNode(s Step) *yaml.Node {
 		return text(short(s.Duration))
 	case CallRemote:
 		return requestNode(s.Request)
+	case Tamper:
+		return flow(mapping("do", nonEmpty(s.Deed), "pick", when(s.Pick > 1, bare(strconv.Itoa(s.Pick)))))
 	case Alongside:
 		return mapping("name", text(s.Actor), "steps", list(s.Steps, stepNode))
 	case Restart, Upgrade, Uninstall:

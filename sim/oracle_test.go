@@ -321,7 +321,7 @@ var _ = Describe("the oracle sees", func() {
 			return ctrl.Result{}, err
 		}
 		r := passes(check(widgets(copies, nil), noFaults+"steps:"+fixture.Apply("a, labels: {team: red, tier: gold}", "1")+settle+fixture.Apply("a, labels: {team: red}", "1"), 3))
-		Expect(strings.Count(r.String(), "same-as-fresh (warning): ConfigMap default/copy keeps metadata.labels.tier")).To(Equal(warnings), r.String)
+		Expect(strings.Count(r.String(), "same-as-fresh (warning): ConfigMap default/copy is unlike in a fresh install of the same specs: metadata.labels.tier")).To(Equal(warnings), r.String)
 	}, Entry("for good", false, 1), Entry("but not one that is taken away", true, 0))
 
 	It("a poll that makes one more child each time, with no fault", func() {

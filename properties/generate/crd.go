@@ -12,6 +12,7 @@ import (
 
 // definition is one version of a CRD.
 type definition struct {
+	object     scenarios.Object
 	namespaced bool
 	schema     node
 }
@@ -29,7 +30,7 @@ func definitionsOf(s *scenarios.Scenario) definitions {
 		for _, item := range versions {
 			version, _ := item.(map[string]any)
 			kind := schema.GroupVersionKind{Group: spec.text("group"), Version: node(version).text("name"), Kind: spec.child("names").text("kind")}
-			all[kind] = &definition{spec.text("scope") != "Cluster", node(version).child("schema").child("openAPIV3Schema")}
+			all[kind] = &definition{object, spec.text("scope") != "Cluster", node(version).child("schema").child("openAPIV3Schema")}
 		}
 	}
 	return all

@@ -1,25 +1,25 @@
-// Package generate draws lifecycles for a scenario's sample objects: what a user
-// might create, edit, delete and create again, while operators restart and
-// upgrade.
+// Package generate draws lifecycles for a scenario's sample objects: what users
+// might create, copy, edit, delete and create again, and what others do behind
+// their backs, while operators restart and upgrade.
 //
-// A lifecycle is one that a correct operator survives. It never leaves a live
+// A lifecycle is one that a correct operator survives. It never ends with a live
 // object pointing at nothing, and its edits keep to the CRD's schema and away
-// from fields that name other things or switch clean-up off.
+// from fields that name other things or switch clean-up off. A step that an
+// operator may choose not to cope with is marked Unusual.
 package generate
 
 import (
-	"encoding/json"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
 	"github.com/reconsim/reconsim/scenarios"
 )
 
 // Steps generates the steps that follow s.Steps: the creation of s.Explore's
-// samples, then at most MaxSteps others, not counting settles. Without Explore,
-// it generates no steps.
+// samples, perhaps with a copy of one, then at most MaxSteps others, not counting
+// settles. Without Explore, it generates no steps.
 func Steps(s *scenarios.Scenario) *rapid.Generator[[]scenarios.Step] {
 	if s.Explore == nil || len(s.Explore.Samples) == 0 {
 		return rapid.Just[[]scenarios.Step](nil)
@@ -27,34 +27,24 @@ func Steps(s *scenarios.Scenario) *rapid.Generator[[]scenarios.Step] {
 	return rapid.Custom(newWorld(s).lifecycle)
 }
 
-// ForSeed returns the lifecycle that a seed stands for.
+// ForSeed returns the lifecycle that a seed stands for. That of seed 0, which other runs
+// are compared with, has no unusual step.
 func ForSeed(s *scenarios.Scenario, seed int64) []scenarios.Step {
+	if seed == 0 && s.Explore != nil && len(s.Explore.Samples) > 0 {
+		return rapid.Custom(func(t *rapid.T) []scenarios.Step { return newWorld(s).tell(t, comingAndGoing) }).Example(0)
+	}
 	return Steps(s).Example(int(seed))
 }
 
 // Edit generates patch steps that change one field of sample, within the schema
-// of its CRD among s.Install, or change it back. An object with no such field
-// gets an annotation. The steps are optional, since a CEL rule or a webhook may
-// refuse what the schema allows.
+// of its CRD among s.Install, or one label or annotation, or change it back. The
+// steps are optional, since a CEL rule or a webhook may refuse what the schema allows.
 func Edit(s *scenarios.Scenario, sample scenarios.Object) *rapid.Generator[scenarios.Step] {
-	return edit(sample, definitionsOf(s).find(sample))
-}
-
-func edit(sample scenarios.Object, crd *definition) *rapid.Generator[scenarios.Step] {
-	var fields [][]map[string]any
-	if crd != nil {
-		fields = editsOf(sample.Object, crd.schema)
-	}
-	fields = append(fields, annotationEdits())
+	edited := newSample(sample, subject, definitionsOf(s).find(sample), interest{})
+	fields := slices.Concat(edited.fields(), edited.marks())
 	return rapid.Custom(func(t *rapid.T) scenarios.Step {
-		patch, err := json.Marshal(pick(t, "value", pick(t, "field", fields)))
-		if err != nil {
-			t.Fatalf("%s has no JSON form: %v", sample.Target(), err)
-		}
-		return scenarios.Step{
-			Verb: scenarios.Patch, Pos: sample.Pos, Optional: true,
-			Target: sample.Target(), PatchType: types.MergePatchType, Patch: patch,
-		}
+		e := pick(t, "field", fields).draw(t, sample)
+		return pick(t, "direction", []scenarios.Step{e.do, e.do, e.undo})
 	})
 }
 

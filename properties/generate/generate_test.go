@@ -32,44 +32,46 @@ func load(tb testing.TB) *scenarios.Scenario {
 
 func TestLifecyclesLeaveNothingDangling(t *testing.T) {
 	s := load(t)
-	needs := map[string][]string{
-		"Secret shop/token":  {"Namespace shop"},
-		"Widget shop/first":  {"Namespace shop", "Secret shop/token"},
-		"Widget shop/second": {"Namespace shop", "Widget shop/first"},
-	}
+	// Each kind and name needs these in its own namespace.
+	needs := map[string]string{"Widget first": "Secret token", "Widget first-twin": "Secret token", "Widget second": "Widget first", "Widget second-twin": "Widget first"}
 	rapid.Check(t, func(t *rapid.T) {
-		live, orphaned, actions := map[string]bool{}, map[string]bool{}, 0
+		live, orphaned, actions := map[scenarios.Target]bool{}, map[scenarios.Target]bool{}, 0
+		has := func(namespace, what string) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Keys(live)), func(o scenarios.Target) bool { return o.Namespace == namespace && o.Kind+" "+o.Name == what })
+		}
+		dangles := func(o scenarios.Target) bool {
+			need := needs[o.Kind+" "+o.Name]
+			return (o.Namespace != "" && !has("", "Namespace "+o.Namespace)) || (need != "" && !has(o.Namespace, need))
+		}
 		for _, step := range generate.Steps(s).Draw(t, "steps") {
-			name := step.Target.String()
 			if step.Verb != scenarios.Settle {
 				actions++
 			}
-			switch step.Verb {
+			switch target := step.Target; step.Verb {
 			case scenarios.Apply:
-				name = step.Objects[0].Target().String()
-				if orphaned[name] || slices.ContainsFunc(needs[name], func(need string) bool { return !live[need] }) {
+				if target = step.Objects[0].Target(); orphaned[target] || (dangles(target) && !step.Optional) {
 					t.Fatalf("%s with %v live and %v orphaned", step, live, orphaned)
 				}
-				live[name] = true
+				live[target] = true
 			case scenarios.Patch:
-				if !live[name] || !step.Optional {
+				if !live[target] || !step.Optional {
 					t.Fatalf("%s with %v live, optional: %t", step, live, step.Optional)
 				}
 			case scenarios.Delete:
-				delete(live, name)
-				orphaned[name] = step.Propagation == metav1.DeletePropagationOrphan
-				if name == "Namespace shop" {
-					clear(live)
-				}
+				orphaned[target] = step.Propagation == metav1.DeletePropagationOrphan
+				maps.DeleteFunc(live, func(o scenarios.Target, _ bool) bool {
+					return o == target || (target.Kind == "Namespace" && o.Namespace == target.Name) || (target.Kind == "CustomResourceDefinition" && o.Kind == "Widget")
+				})
 			default:
 			}
 		}
-		for name := range live {
-			if slices.ContainsFunc(needs[name], func(need string) bool { return !live[need] }) {
-				t.Fatalf("%s is left with only %v", name, live)
+		for o := range live {
+			if dangles(o) {
+				t.Fatalf("%s is left with only %v", o, live)
 			}
 		}
-		if created := len(needs) + 1; actions < created || actions > created+s.Explore.MaxSteps {
+		// A copy elsewhere takes as many steps again, and those that end one of two rivals.
+		if created := 4; actions < created || actions > 2*created+2+s.Explore.MaxSteps {
 			t.Fatalf("%d steps", actions)
 		}
 	})
@@ -78,7 +80,7 @@ func TestLifecyclesLeaveNothingDangling(t *testing.T) {
 func TestSeedsRepeatAndReachEveryEvent(t *testing.T) {
 	s := load(t)
 	var all strings.Builder
-	for seed := range int64(300) {
+	for seed := range int64(600) {
 		steps := generate.ForSeed(s, seed)
 		if !reflect.DeepEqual(steps, generate.ForSeed(s, seed)) {
 			t.Fatalf("seed %d gave two lifecycles", seed)
@@ -89,9 +91,54 @@ func TestSeedsRepeatAndReachEveryEvent(t *testing.T) {
 		"patch Widget shop/first", "(Foreground)", "(Orphan)", "delete Namespace shop", "restart widgets",
 		"upgrade widgets@v2 settle", "upgrade widgets@v3", "delete Secret shop/token delete Widget",
 		"delete Widget shop/second apply Widget shop/second", "apply Secret shop/token]",
+		"apply Widget shop/first-twin", "apply Secret elsewhere/token", "apply Widget shop/second apply Secret shop/token",
+		"patch Secret shop/token", "patch Namespace shop", "tamper (delete)", "tamper (edit)",
 	} {
 		if !strings.Contains(all.String(), want) {
 			t.Errorf("no lifecycle has %q", want)
+		}
+	}
+}
+
+func TestACRDComesBackAfterItsDeletion(t *testing.T) {
+	s, deletions := load(t), 0
+	s.Explore.Upgrades = nil
+	for seed := range int64(300) {
+		steps := slices.DeleteFunc(generate.ForSeed(s, seed), func(step scenarios.Step) bool { return step.Verb == scenarios.Settle })
+		for i, step := range steps {
+			if step.Target.Kind != "CustomResourceDefinition" {
+				continue
+			}
+			if deletions++; !step.Unusual || steps[i+1].Verb != scenarios.Install {
+				t.Fatalf("seed %d: %v", seed, steps)
+			}
+		}
+	}
+	if deletions == 0 {
+		t.Error("no lifecycle deletes the CRD")
+	}
+}
+
+func TestTheReferenceLifecycleIsUsual(t *testing.T) {
+	if steps := generate.ForSeed(load(t), 0); len(steps) == 0 || slices.ContainsFunc(steps, func(step scenarios.Step) bool { return step.Unusual }) {
+		t.Errorf("seed 0 has %v", steps)
+	}
+}
+
+func TestEditsGoBothWays(t *testing.T) {
+	s := load(t)
+	edits, bold := generate.Edit(s, s.Explore.Samples[0]), map[string]bool{}
+	for seed := range 3000 {
+		step := edits.Example(seed)
+		bold[string(step.Patch)] = bold[string(step.Patch)] || step.Unusual
+	}
+	for patch, unusual := range map[string]bool{
+		`{"spec":{"image":"shop:1.10"}}`: false, `{"spec":{"tags":{"team":null}}}`: false, `{"spec":{"tags":{"edited":"once"}}}`: false,
+		`{"spec":{"tags":{"edited":null}}}`: false, `{"spec":{"description":null}}`: false, `{"metadata":{"labels":{"example.com/edited":"once"}}}`: false,
+		`{"spec":{"workers":0}}`: true, `{"spec":{"workers":6}}`: true, `{"spec":{"interval":null}}`: true, `{"metadata":{"labels":{"tier":null}}}`: true,
+	} {
+		if got, made := bold[patch]; !made || got != unusual {
+			t.Errorf("%s: made %t, unusual %t", patch, made, got)
 		}
 	}
 }
@@ -100,7 +147,7 @@ func TestTheDefaultNamespaceIsLeftAlone(t *testing.T) {
 	s := load(t)
 	s.Explore.Namespace = ""
 	for seed := range int64(200) {
-		if steps := fmt.Sprint(generate.ForSeed(s, seed)); strings.Contains(steps, "Namespace") {
+		if steps := fmt.Sprint(generate.ForSeed(s, seed)); strings.Contains(steps, "Namespace default") {
 			t.Fatalf("seed %d: %s", seed, steps)
 		}
 	}
@@ -135,13 +182,14 @@ func TestEditsKeepToTheSchemaAndToSafeFields(t *testing.T) {
 		if err := validate.AgainstSchema(&version.Schema.OpenAPIV3Schema, after, strfmt.Default); err != nil {
 			t.Fatalf("%s: %v", patch, err)
 		}
-		for field, value := range after["spec"].(map[string]any) {
-			if !reflect.DeepEqual(value, before.Spec[field]) {
+		spec := after["spec"].(map[string]any)
+		for _, field := range slices.AppendSeq(slices.Collect(maps.Keys(spec)), maps.Keys(before.Spec)) {
+			if !reflect.DeepEqual(spec[field], before.Spec[field]) {
 				changed[field] = true
 			}
 		}
 	}
-	want := []string{"alerts", "colour", "description", "interval", "replicas", "tags", "verbose", "weight"}
+	want := []string{"alerts", "colour", "dashboard", "description", "image", "interval", "note", "replicas", "tags", "verbose", "weight", "workers"}
 	if got := slices.Sorted(maps.Keys(changed)); !slices.Equal(got, want) {
 		t.Errorf("edited %v, want %v", got, want)
 	}

@@ -18,7 +18,7 @@ const (
 	// orphaned samples never come back: their successor would meet children that
 	// it does not own, and is right to refuse them.
 	orphaned
-	// withdrawn is a Secret that was deleted under its users. Even once it is put
+	// withdrawn is a support object that was deleted under its users. Even once it is put
 	// back it may be absent, since a finalizer may have kept the old one until later.
 	withdrawn
 )
@@ -30,39 +30,62 @@ type story struct {
 	fates    []fate
 	upgraded int
 	steps    []scenarios.Step
+	// undoable holds the edits that have not been taken back.
+	undoable []madeEdit
+}
+
+type madeEdit struct {
+	sample int
+	undo   scenarios.Step
 }
 
 func (w *world) lifecycle(t *rapid.T) []scenarios.Step {
+	return w.tell(t, pick(t, "theme", w.themes()))
+}
+
+func (w *world) tell(t *rapid.T, about theme) []scenarios.Step {
 	s := story{world: w, t: t, fates: make([]fate, len(w.samples))}
-	for i := range w.samples {
-		s.apply(i, false)
-	}
-	limit := len(s.steps) + w.maxSteps
-	lengths := make([]int, w.maxSteps+1)
-	for i := range lengths {
-		lengths[i] = i
-	}
-	for range pick(t, "length", lengths) {
-		next := s.clone()
-		pick(t, "event", next.events())()
-		if len(next.ended()) <= limit {
+	about.begin(&s)
+	limit := actions(s.ended()) + w.maxSteps
+	for range pick(t, "length", upTo(min(about.most, w.maxSteps) + 1)[min(about.fewest, w.maxSteps):]) {
+		next, m := s.clone(), menu{t: t}
+		about.events(next, &m)
+		pick(t, "event", m.events)()
+		if actions(next.ended()) <= limit {
 			s = *next
 		}
 	}
-	return pace(t, s.ended())
+	return pace(t, s.ended(), about.hurried)
+}
+
+func actions(steps []scenarios.Step) int {
+	return len(slices.DeleteFunc(slices.Clone(steps), func(step scenarios.Step) bool { return step.Verb == scenarios.Settle }))
+}
+
+func upTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
 }
 
 func (s *story) clone() *story {
 	next := *s
-	next.fates, next.steps = slices.Clone(s.fates), slices.Clip(s.steps)
+	next.fates, next.steps, next.undoable = slices.Clone(s.fates), slices.Clip(s.steps), slices.Clone(s.undoable)
 	return &next
 }
 
-// ended returns the steps, and then those that put back each Secret which a
-// live object needs: without it, a correct operator reports errors for ever.
+// ended returns the steps, and then those without which a correct operator reports errors
+// for ever: one of two rivals goes, and what a live object needs is put back.
 func (s *story) ended() []scenarios.Step {
 	end := s.clone()
-	for _, i := range s.where(func(i int) bool { return s.fates[i] == withdrawn && len(s.users(i)) > 0 }) {
+	if pair := s.rivals(); pair != nil {
+		for _, i := range append(s.users(pair[0]), pair[0]) {
+			end.steps, end.fates[i] = append(end.steps, deletion(s.samples[i].Object, metav1.DeletePropagationBackground)), deleted
+		}
+	}
+	for _, i := range s.where(func(i int) bool { return s.fates[i] == withdrawn && len(end.users(i)) > 0 }) {
 		end.apply(i, true)
 	}
 	return end.steps
@@ -70,45 +93,25 @@ func (s *story) ended() []scenarios.Step {
 
 // pace puts a settle after no step, after some or after all. Each finds other
 // bugs, and chance alone would seldom give the extremes.
-func pace(t *rapid.T, steps []scenarios.Step) []scenarios.Step {
-	odds := pick(t, "pace", [][]bool{{true}, {true, false}, {true, true, false}, {false}})
+func pace(t *rapid.T, steps []scenarios.Step, hurried bool) []scenarios.Step {
+	paces := [][]bool{{true}, {true, false}, {true, true, false}, {false}}
+	if hurried {
+		paces = [][]bool{{true}, {true, false, false}, {false}, {false}}
+	}
+	odds := pick(t, "pace", paces)
 	var paced []scenarios.Step
 	for _, step := range steps {
 		paced = append(paced, step)
-		if pick(t, "settle", odds) {
+		if step.Verb != scenarios.Settle && step.Verb != scenarios.Tamper && pick(t, "settle", odds) {
 			paced = append(paced, scenarios.Step{Verb: scenarios.Settle, Pos: step.Pos})
 		}
 	}
 	return paced
 }
 
-// events returns what may happen next, the likelier ones several times.
-func (s *story) events() []func() {
-	var events []func()
-	offer := func(weight int, candidates []int, event func(int)) {
-		if len(candidates) > 0 {
-			choose := func() { event(pick(s.t, "sample", candidates)) }
-			events = append(events, slices.Repeat([]func(){choose}, weight)...)
-		}
-	}
-	subjects := s.where(func(i int) bool { return s.samples[i].role == subject && s.fates[i] == live })
-	offer(3, subjects, func(i int) { s.steps = append(s.steps, s.samples[i].edit.Draw(s.t, "edit")) })
-	offer(3, subjects, func(i int) { s.remove(i, Propagation().Draw(s.t, "propagation")) })
-	offer(2, subjects, s.replace)
-	offer(2, s.where(s.canReturn), s.recreate)
-	offer(1, s.where(s.isRemovableNamespace), s.removeNamespace)
-	offer(1, s.where(s.isUsedSecret), s.withdraw)
-	offer(1, s.where(s.isUsedSecret), s.withdrawFirst)
-	events = append(events, s.restart)
-	if s.upgraded < len(s.upgrades) {
-		events = append(events, s.upgrade, s.upgrade, s.upgrade)
-	}
-	return events
-}
-
-func (s *story) where(keep func(int) bool) []int {
+func (w *world) where(keep func(int) bool) []int {
 	var indexes []int
-	for i := range s.samples {
+	for i := range w.samples {
 		if keep(i) {
 			indexes = append(indexes, i)
 		}
@@ -118,10 +121,10 @@ func (s *story) where(keep func(int) bool) []int {
 
 // reach returns start and every sample to which a chain of links leads from it,
 // in the order of creation.
-func (s *story) reach(start int, linked func(from, to int) bool) []int {
+func (w *world) reach(start int, linked func(from, to int) bool) []int {
 	found := []int{start}
 	for next := 0; next < len(found); next++ {
-		found = append(found, s.where(func(i int) bool { return linked(found[next], i) && !slices.Contains(found, i) })...)
+		found = append(found, w.where(func(i int) bool { return linked(found[next], i) && !slices.Contains(found, i) })...)
 	}
 	slices.Sort(found)
 	return found
@@ -134,8 +137,28 @@ func (s *story) users(i int) []int {
 }
 
 // needed returns a sample and all that it needs.
-func (s *story) needed(i int) []int {
-	return s.reach(i, func(from, to int) bool { return slices.Contains(s.samples[from].needs, to) })
+func (w *world) needed(i int) []int {
+	return w.reach(i, func(from, to int) bool { return slices.Contains(w.samples[from].needs, to) })
+}
+
+func (s *story) subjects() []int {
+	return s.where(func(i int) bool { return s.samples[i].role == subject && s.fates[i] == live })
+}
+
+// bystanders returns the live objects that are no subjects, but whose labels may matter to one.
+func (s *story) bystanders() []int {
+	return s.where(func(i int) bool { return s.samples[i].role != subject && s.fates[i] == live })
+}
+
+// isDependency reports whether a subject names a sample, and could be created without it.
+func (w *world) isDependency(i int) bool {
+	return (w.samples[i].role == support || w.samples[i].role == subject) &&
+		slices.ContainsFunc(w.samples, func(user sample) bool { return user.role == subject && slices.Contains(user.needs, i) })
+}
+
+// canUndefine reports whether a sample's CRD can be deleted and installed again as it was.
+func (w *world) canUndefine(i int) bool {
+	return w.samples[i].role == subject && w.samples[i].crd != nil && len(w.upgrades) == 0
 }
 
 func (s *story) canReturn(i int) bool {
@@ -147,13 +170,56 @@ func (s *story) isRemovableNamespace(i int) bool {
 	return s.samples[i].role == namespace && s.fates[i] == live && !slices.Contains(lasting, s.samples[i].GetName())
 }
 
-func (s *story) isUsedSecret(i int) bool {
-	return s.samples[i].role == support && isCore(s.samples[i].Object, "Secret") && s.fates[i] == live && len(s.users(i)) > 0
+func (s *story) isUsedSupport(i int) bool {
+	return s.samples[i].role == support && s.fates[i] == live && len(s.users(i)) > 0
 }
 
+func (s *story) isUsedSecret(i int) bool {
+	return s.isUsedSupport(i) && isCore(s.samples[i].Object, "Secret")
+}
+
+func (s *story) createAll() {
+	for _, i := range s.where(func(i int) bool { return s.samples[i].role != fixture }) {
+		s.apply(i, false)
+	}
+}
+
+// apply creates a sample. A copy may be refused, or clash with its original.
 func (s *story) apply(i int, optional bool) {
-	object := s.samples[i].Object
-	s.steps = append(s.steps, scenarios.Step{Verb: scenarios.Apply, Pos: object.Pos, Objects: []scenarios.Object{object}, Optional: optional})
+	object, copied := s.samples[i].Object, s.samples[i].copied
+	s.steps = append(s.steps, scenarios.Step{
+		Verb: scenarios.Apply, Pos: object.Pos, Objects: []scenarios.Object{object}, Optional: optional || copied, Unusual: copied,
+	})
+}
+
+func (s *story) settle() {
+	s.steps = append(s.steps, scenarios.Step{Verb: scenarios.Settle, Pos: s.pos})
+}
+
+// unusually marks the steps that an event adds.
+func (s *story) unusually(event func()) {
+	first := len(s.steps)
+	event()
+	for i := first; i < len(s.steps); i++ {
+		s.steps[i].Unusual, s.steps[i].Optional = true, true
+	}
+}
+
+func (s *story) edit(i int, fields func() []field) {
+	e := pick(s.t, "field", fields()).draw(s.t, s.samples[i].Object)
+	s.steps, s.undoable = append(s.steps, e.do), append(s.undoable, madeEdit{i, e.undo})
+}
+
+func (s *story) editSpec(i int)  { s.edit(i, s.samples[i].fields) }
+func (s *story) editMarks(i int) { s.edit(i, s.samples[i].marks) }
+
+// offerUndo offers to take back an edit of an object that still lives.
+func (s *story) offerUndo(m *menu, weight int) {
+	candidates := slices.DeleteFunc(upTo(len(s.undoable)), func(at int) bool { return s.fates[s.undoable[at].sample] != live })
+	m.offer(weight, candidates, func(at int) {
+		s.steps = append(s.steps, s.undoable[at].undo)
+		s.undoable = slices.Delete(s.undoable, at, at+1)
+	})
 }
 
 // delete deletes samples in any order.
@@ -173,8 +239,13 @@ func (s *story) remove(i int, policy metav1.DeletionPropagation) {
 	s.delete(append(s.users(i), i), policy)
 }
 
-func (s *story) replace(i int) {
+// removePlainly is remove with a policy that orphans nothing.
+func (s *story) removePlainly(i int) {
 	s.remove(i, pick(s.t, "propagation", []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground}))
+}
+
+func (s *story) replace(i int) {
+	s.removePlainly(i)
 	if s.canReturn(i) {
 		s.recreate(i)
 	}

@@ -3,10 +3,11 @@ package generate
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"pgregory.net/rapid"
 
+	"github.com/reconsim/reconsim/fakeremote"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -19,14 +20,48 @@ const (
 	support
 	// subject is what the operator reconciles.
 	subject
+	// fixture is an installed object with a label that an operator reads. It is only relabelled.
+	fixture
 )
 
 type sample struct {
 	scenarios.Object
-	role role
+	role       role
+	namespaced bool
+	crd        *definition
+	// copied is true for a twin, and for what was made for one.
+	copied bool
 	// needs holds the indexes of the samples that this one names or lives in.
 	needs []int
-	edit  *rapid.Generator[scenarios.Step]
+	// fields and marks are what may be edited in its content and its metadata. tame is those
+	// of both that any operator must put up with in a subject.
+	fields, marks, tame func() []field
+}
+
+func newSample(object scenarios.Object, part role, crd *definition, in interest) sample {
+	s := sample{Object: object, role: part, crd: crd}
+	s.marks = sync.OnceValue(func() []field { return in.marks(object, part == subject) })
+	content := sync.OnceValue(func() []field {
+		if crd != nil {
+			return specFields(object.Object, crd.schema)
+		}
+		return builtInFields(object, part == subject)
+	})
+	s.fields = func() []field {
+		if len(content()) == 0 {
+			return s.marks()
+		}
+		return content()
+	}
+	s.tame = sync.OnceValue(func() (tame []field) {
+		for _, f := range slices.Concat(content(), s.marks()) {
+			if f.options = slices.DeleteFunc(slices.Clone(f.options), func(o option) bool { return o.bold }); len(f.options) > 0 {
+				tame = append(tame, f)
+			}
+		}
+		return tame
+	})
+	return s
 }
 
 // world is what every lifecycle of a scenario has in common.
@@ -35,6 +70,11 @@ type world struct {
 	restarts []scenarios.Operator
 	upgrades []scenarios.Operator
 	maxSteps int
+	interest interest
+	// twins names a subject and its copy, if there is one.
+	twins [2]scenarios.Target
+	// unique is true if a remote demands that its resources differ in some field.
+	unique bool
 	// pos is given to the steps that concern no sample.
 	pos scenarios.Position
 }
@@ -57,17 +97,31 @@ func newWorld(s *scenarios.Scenario) *world {
 	if len(w.restarts) == 0 {
 		w.restarts = []scenarios.Operator{{}}
 	}
-	w.addSamples(s)
+	for _, remote := range s.Remotes {
+		w.unique = w.unique || slices.ContainsFunc(remote.API.Collections, func(c fakeremote.Collection) bool { return c.Unique != "" })
+	}
+	crds := definitionsOf(s)
+	w.interest = interestOf(s.Explore.Samples, crds)
+	w.addSamples(s, crds)
 	w.addNamespaces(s)
+	for _, object := range s.Install {
+		if marks := w.interest.readMarks(object); len(marks) > 0 && (isCore(object, "Namespace") || isCore(object, "Node")) {
+			w.samples = append(w.samples, sample{Object: object, role: fixture, marks: func() []field { return marks }})
+		}
+	}
+	w.arrange()
+	return w
+}
+
+// arrange puts the samples in the order of their creation, and works out what each needs.
+func (w *world) arrange() {
 	slices.SortStableFunc(w.samples, func(a, b sample) int { return int(a.role - b.role) })
 	for i := range w.samples {
 		w.samples[i].needs = w.needsOf(i)
 	}
-	return w
 }
 
-func (w *world) addSamples(s *scenarios.Scenario) {
-	crds := definitionsOf(s)
+func (w *world) addSamples(s *scenarios.Scenario, crds definitions) {
 	anyCustom := slices.ContainsFunc(s.Explore.Samples, func(o scenarios.Object) bool { return crds.find(o) != nil })
 	for _, object := range s.Explore.Samples {
 		crd := crds.find(object)
@@ -79,15 +133,23 @@ func (w *world) addSamples(s *scenarios.Scenario) {
 			object.Unstructured = object.DeepCopy()
 			object.SetNamespace("")
 		}
-		added := sample{Object: object, role: support}
+		part := support
 		switch {
 		case isCore(object, "Namespace"):
-			added.role = namespace
+			part = namespace
 		case crd != nil, !anyCustom: // An operator may also reconcile built-in kinds.
-			added.role, added.edit = subject, edit(object, crd)
+			part = subject
 		}
+		added := newSample(object, part, crd, w.interest)
+		added.namespaced = namespaced
 		w.samples = append(w.samples, added)
 	}
+}
+
+func newNamespace(name string, pos scenarios.Position) scenarios.Object {
+	return scenarios.Object{Pos: pos, Unstructured: &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
+	}}}
 }
 
 // addNamespaces adds the samples' namespaces that nothing else creates.
@@ -101,10 +163,7 @@ func (w *world) addNamespaces(s *scenarios.Scenario) {
 	for _, inside := range w.samples {
 		if name := inside.GetNamespace(); !slices.Contains(exists, name) {
 			exists = append(exists, name)
-			object := &unstructured.Unstructured{Object: map[string]any{
-				"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
-			}}
-			w.samples = append(w.samples, sample{Object: scenarios.Object{Unstructured: object, Pos: inside.Pos}, role: namespace})
+			w.samples = append(w.samples, newSample(newNamespace(name, inside.Pos), namespace, nil, w.interest))
 		}
 	}
 }
@@ -126,7 +185,10 @@ func (w *world) needsOf(i int) []int {
 	}
 	var needs []int
 	for j, other := range w.samples {
-		if j != i && (mentioned[other.GetName()] || other.role == namespace && other.GetName() == own.GetNamespace()) {
+		// Of a sample and its copy, it names the one in its own namespace.
+		named := mentioned[other.GetName()] && other.role != fixture &&
+			(other.GetNamespace() == twinNamespace) == (own.GetNamespace() == twinNamespace && other.namespaced)
+		if j != i && (named || other.role == namespace && other.GetName() == own.GetNamespace()) {
 			needs = append(needs, j)
 		}
 	}

@@ -29,6 +29,9 @@ type Step struct {
 	Trigger Trigger `json:"trigger,omitempty"`
 	// Fault is the fault that struck this step, such as "api-error 500-after".
 	Fault string `json:"fault,omitempty"`
+	// Unusual is true for a step that few operators are meant to cope with. What goes
+	// wrong after it is a warning.
+	Unusual bool `json:"unusual,omitempty"`
 	// Site is the operator's own "file.go:line" that made a call.
 	Site string `json:"site,omitempty"`
 

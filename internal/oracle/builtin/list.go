@@ -16,7 +16,12 @@ var List = []Traits{
 	{Name: "no-missed-wakeup", Needs: RestAfterTheSteps, Probes: true},
 	{Name: "no-leaks", Needs: RestAtTheEnd, OfTeardown: true, Safety: true},
 	{Name: "same-outcome", Depth: Result, Needs: RestAfterTheSteps, Compares: true},
-	{Name: "same-as-fresh", Depth: Result, Needs: RestAfterTheSteps},
+	{Name: "same-as-fresh", Warns: true, Depth: Result, Needs: RestAfterTheSteps},
+	{Name: "honest-status", Warns: true},
+	{Name: "no-lost-update", Warns: true, Safety: true},
+	{Name: "backs-off", Warns: true, Needs: RestAfterTheSteps},
+	{Name: "repairs-drift", Warns: true, Depth: Result, Needs: RestAfterTheSteps},
+	{Name: "spares-others", Warns: true, Safety: true},
 	{Name: "assert", Depth: Claim},
 }
 
@@ -24,6 +29,8 @@ var List = []Traits{
 type Traits struct {
 	Name  string
 	Depth Depth
+	// Warns is true if all that it finds are warnings.
+	Warns bool
 	// Needs is the rest that a run must have been given before a violation counts.
 	Needs Rest
 	// OfTeardown is true if a violation says nothing against the run before teardown.

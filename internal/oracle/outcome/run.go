@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconsim/reconsim/internal/oracle/lineage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/schedule"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -17,6 +18,9 @@ import (
 
 // Run is a trace, and remembers what comparisons work out from it.
 type Run struct {
+	// History says who made what in it.
+	History func() *lineage.History
+
 	trace *trace.Trace
 	// points are the steps after which it is compared, the last first.
 	points []int
@@ -33,6 +37,7 @@ type Run struct {
 // Of wraps the trace of a run that has come to the end of its steps.
 func Of(t *trace.Trace) *Run {
 	r := &Run{trace: t, points: pointsOf(t), rest: sync.OnceValue(func() time.Duration { return schedule.Rest(t) })}
+	r.History = sync.OnceValue(func() *lineage.History { return lineage.Of(t) })
 	r.generated = sync.OnceValue(func() map[string]string {
 		generated := map[string]string{}
 		for _, c := range t.Changes {

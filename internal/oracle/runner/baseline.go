@@ -34,7 +34,7 @@ type baselines struct {
 	// only later ones break it.
 	first     *engine.Played
 	inherited map[string]bool
-	fresh     freshInstall
+	fresh     map[freshInstall]*properties.Baseline
 	// empty is keyed by the steps that change which operators run.
 	empty map[string]*properties.Baseline
 }
@@ -55,7 +55,7 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if r.known[at] != nil && r.known[at].err == nil {
 		return r.known[at], nil
 	}
-	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}}
+	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}, fresh: map[freshInstall]*properties.Baseline{}}
 	steps := StepsOf(r.scenario, Job{})
 	plan := engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout, Journal: job.Journal}
 	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), plan)
@@ -124,7 +124,7 @@ func (b *baselines) wrong(played *engine.Played, steps []scenarios.Step) (early 
 	t := played.Trace
 	run := &properties.Run{Trace: t, Empty: func() *properties.Baseline { return b.emptyCluster(b.runner.withSteps(steps)) }}
 	for _, property := range properties.Builtin() {
-		if traitsOf(property.Name).OfTeardown {
+		if traits := traitsOf(property.Name); traits.OfTeardown || traits.Warns {
 			continue
 		}
 		for _, v := range property.Check(run) {

@@ -2,56 +2,101 @@ package runner
 
 import (
 	"cmp"
-	"reflect"
+	"encoding/json"
+	"fmt"
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconsim/reconsim/internal/oracle/outcome"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/properties"
 	"github.com/reconsim/reconsim/scenarios"
-	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// freshInstall is the latest run in which final specs were applied without their past.
+const (
+	// freshVariants is how many further fresh installs may be played to tell chance from cause.
+	freshVariants = 2
+	// maxFreshInstalls bounds those that are remembered. Lifecycles often come to the same specs.
+	maxFreshInstalls = 48
+)
+
+// freshInstall names a run in which specs were applied without their past.
 type freshInstall struct {
-	steps []scenarios.Step
-	run   *properties.Baseline
+	steps    uint64
+	patience engine.Patience
+	variant  int
 }
 
-// freshInstallOf returns the plain run in which the operators that a run ends with are
-// given the specs that it ends with.
-func (b *baselines) freshInstallOf(t *trace.Trace, scenario *scenarios.Scenario) *properties.Baseline {
-	specs, err := outcome.FinalSpecs(t)
-	if err != nil {
-		b.err = err
-		return nil
+// freshInstalls yields the plain runs in which the operators that a scenario ends with are
+// given some specs: a quick one, a patient one, and variants of that.
+func (b *baselines) freshInstalls(scenario *scenarios.Scenario, specs []*unstructured.Unstructured) iter.Seq[*properties.Baseline] {
+	fresh := withOnly(scenario, specs)
+	encoded, _ := json.Marshal(specs) // They were read from JSON.
+	key, quick := objects.Mix(objects.Hash(encoded), objects.Hash(fmt.Sprint(fresh.Steps))), engine.Hasty
+	if b.slow {
+		quick = engine.AfterTheSteps
 	}
+	return func(yield func(*properties.Baseline) bool) {
+		more := yield(b.playFresh(fresh, freshInstall{key, quick, 0}))
+		for variant := 0; more && variant <= freshVariants; variant++ {
+			more = yield(b.playFresh(fresh, freshInstall{key, engine.AfterTheSteps, variant}))
+		}
+	}
+}
+
+// withOnly returns a scenario whose steps apply some specs, the custom resources last.
+func withOnly(scenario *scenarios.Scenario, specs []*unstructured.Unstructured) *scenarios.Scenario {
 	replaced := func(o scenarios.Object) bool {
 		return slices.ContainsFunc(specs, func(spec *unstructured.Unstructured) bool {
 			return spec.GetKind() == o.GetKind() && spec.GetName() == o.GetName() && cmp.Or(spec.GetNamespace(), "default") == cmp.Or(o.GetNamespace(), "default")
 		})
 	}
 	fresh := *scenario
-	fresh.Install, fresh.Given = slices.DeleteFunc(slices.Clone(scenario.Install), replaced), slices.DeleteFunc(slices.Clone(scenario.Given), replaced)
+	fresh.Install, fresh.Given = slices.Clone(scenario.Install), slices.DeleteFunc(slices.Clone(scenario.Given), replaced)
 	fresh.Steps = slices.DeleteFunc(slices.Clone(scenario.Steps), func(step scenarios.Step) bool {
-		return step.Verb != scenarios.Upgrade && step.Verb != scenarios.Uninstall && step.Verb != scenarios.Workload
+		return step.Unusual || (step.Verb != scenarios.Install && step.Verb != scenarios.Upgrade && step.Verb != scenarios.Uninstall)
 	})
+	var builtIn, custom []scenarios.Object
 	for _, spec := range specs {
-		fresh.Steps = append(fresh.Steps, scenarios.Step{Verb: scenarios.Apply, Objects: []scenarios.Object{{Unstructured: spec}}})
+		installed := slices.IndexFunc(fresh.Install, func(o scenarios.Object) bool {
+			return replaced(o) && o.GetKind() == spec.GetKind() && o.GetName() == spec.GetName()
+		})
+		switch o := (scenarios.Object{Unstructured: spec}); {
+		case installed >= 0:
+			fresh.Install[installed] = o
+		case objects.IsCustom(spec.GroupVersionKind().Group):
+			custom = append(custom, o)
+		default:
+			builtIn = append(builtIn, o)
+		}
 	}
-	if b.fresh.steps != nil && reflect.DeepEqual(b.fresh.steps, fresh.Steps) {
-		return b.fresh.run
+	for _, group := range [][]scenarios.Object{builtIn, custom} {
+		if len(group) > 0 {
+			fresh.Steps = append(fresh.Steps, scenarios.Step{Verb: scenarios.Apply, Objects: group})
+		}
+	}
+	return &fresh
+}
+
+// playFresh returns nil for a run that went wrong, and so is no yardstick.
+func (b *baselines) playFresh(fresh *scenarios.Scenario, which freshInstall) *properties.Baseline {
+	if known, ok := b.fresh[which]; ok {
+		return known
+	}
+	if len(b.fresh) == maxFreshInstalls {
+		clear(b.fresh)
 	}
 	subject := b.runner.subject.Subject
 	subject.Body = nil
-	b.fresh = freshInstall{steps: fresh.Steps}
-	played, err := engine.Play(&subject, &fresh, engine.Plan{Directed: true, Serial: b.serial, Patience: engine.Throughout})
-	if err == nil && played.Trace.Complete && len(played.Trace.Failures) == 0 {
-		b.fresh.run = properties.NewBaseline(played.Trace)
-	} else if err != nil && failed(err).Invalid == nil { // A cluster that cannot do without what was edited is no yardstick.
+	plan := engine.Plan{Seed: int64(-which.variant), Directed: true, Serial: b.serial, Patience: which.patience, Variant: which.variant}
+	played, err := engine.Play(&subject, fresh, plan)
+	switch b.fresh[which] = nil; {
+	case err == nil:
+		b.fresh[which] = b.usable(played, fresh.Steps)
+	case failed(err).Invalid == nil: // A cluster that cannot do without what was edited is no yardstick.
 		b.err = err
 	}
-	return b.fresh.run
+	return b.fresh[which]
 }

@@ -2,10 +2,12 @@ package runner
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/play/engine"
@@ -50,7 +52,9 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 		Trace:      played.Trace,
 		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario) && !r.awaitsPods(played)),
 		Reference:  compared.reference, Variant: compared.variants[0], Repeats: known.repeats(compared),
-		Fresh: func() *properties.Baseline { return known.freshInstallOf(played.Trace, scenario) },
+		Fresh: func(specs []*unstructured.Unstructured) iter.Seq[*properties.Baseline] {
+			return known.freshInstalls(scenario, specs)
+		},
 		Empty: func() *properties.Baseline { return known.emptyCluster(scenario) },
 	}
 	if len(r.subject.Properties) > 0 {
@@ -76,6 +80,7 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 			violations = append(violations, v)
 		}
 	}
+	violations = afterUnusual(played.Trace, violations)
 	excuseAftermath(played.Trace, violations)
 	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
 		return cmp.Or(cmp.Compare(levelOf(a), levelOf(b)), cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
@@ -105,7 +110,7 @@ func sequential(scenario *scenarios.Scenario) bool {
 	unsettled := len(scenario.Given) > 0
 	for _, step := range scenario.Steps {
 		switch step.Verb {
-		case scenarios.Alongside:
+		case scenarios.Alongside, scenarios.Tamper:
 			return false
 		case scenarios.Settle, scenarios.Assert, scenarios.Absent:
 			unsettled = false

@@ -20,6 +20,8 @@ type actor struct {
 	outsider bool
 	// moments counts the steps that have waited for their moment.
 	moments int
+	// unusual is true while it plays a step that is marked so.
+	unusual bool
 }
 
 func (a *actor) playSteps(steps []scenarios.Step) {
@@ -32,7 +34,11 @@ func (a *actor) playSteps(steps []scenarios.Step) {
 }
 
 func (a *actor) play(step scenarios.Step) {
+	a.unusual = step.Unusual
+	defer func() { a.unusual = false }()
 	switch {
+	case step.Verb == scenarios.Tamper:
+		a.tamper(step)
 	case step.Verb == scenarios.Settle:
 		a.letFaultsRun()
 		a.settle(wish{})
@@ -184,7 +190,7 @@ var outcomes = map[scenarios.Outcome]controlplane.Outcome{
 
 // turn waits at the gate for one move of the actor.
 func (a *actor) turn(action string, object trace.Ref) (*trace.Step, error) {
-	step, _, err := a.run.gates.pass(a.run.ctx, gate{step: trace.Step{Kind: trace.Act, Role: trace.User, Actor: a.name, Action: action, Object: object}})
+	step, _, err := a.run.gates.pass(a.run.ctx, gate{step: trace.Step{Kind: trace.Act, Role: trace.User, Actor: a.name, Action: action, Object: object, Unusual: a.unusual}})
 	a.run.quiet.Disturb()
 	return step, err
 }

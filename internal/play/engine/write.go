@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/reconsim/reconsim/internal/oracle/lineage"
+	"github.com/reconsim/reconsim/internal/play/tamper"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -78,6 +80,24 @@ func (a *actor) delete(step scenarios.Step) error {
 	})
 }
 
+// tamper has someone else act on what operators have made, between two rests.
+func (a *actor) tamper(step scenarios.Step) {
+	a.letFaultsRun()
+	if !a.settle(wish{}) {
+		return
+	}
+	var deed scenarios.Step
+	var found bool
+	a.run.recorder.Update(func(t *trace.Trace) { deed, found = tamper.Resolve(t, a.run.scenario, step) })
+	if !found {
+		return
+	}
+	stranger := &actor{run: a.run, name: lineage.Stranger, unusual: true}
+	_ = stranger.do(deed) // If it is refused, nothing has drifted.
+	a.letFaultsRun()
+	a.settle(wish{})
+}
+
 func (a *actor) callRemote(step scenarios.Step) error {
 	r, asked := a.run, step.Request
 	req, err := http.NewRequestWithContext(r.ctx, asked.Method, asked.URL, nil)
@@ -89,7 +109,7 @@ func (a *actor) callRemote(step scenarios.Step) error {
 		req.Header.Set(name, value)
 	}
 	action, call := remoteCall(req, asked.Body)
-	move, _, err := r.gates.pass(r.ctx, gate{step: trace.Step{Kind: trace.Remote, Role: trace.User, Actor: a.name, Action: action, Call: call}})
+	move, _, err := r.gates.pass(r.ctx, gate{step: trace.Step{Kind: trace.Remote, Role: trace.User, Actor: a.name, Action: action, Call: call, Unusual: a.unusual}})
 	if err != nil {
 		return err
 	}

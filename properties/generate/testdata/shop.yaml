@@ -24,6 +24,8 @@ install:
                   properties:
                     replicas: {type: integer, minimum: 2, maximum: 4, exclusiveMaximum: true}
                     weight: {type: integer, multipleOf: 5, default: 10}
+                    workers: {type: integer, maximum: 6}
+                    image: {type: string}
                     verbose: {type: boolean}
                     colour: {type: string, enum: [red, green]}
                     interval: {type: string, pattern: '^[0-9]+m$'}
@@ -53,9 +55,11 @@ explore:
   samples:
     - apiVersion: example.com/v1
       kind: Widget
-      metadata: {name: first}
+      metadata: {name: first, labels: {tier: gold}}
       spec:
         replicas: 2
+        workers: 2
+        image: shop:1.9
         verbose: false
         colour: red
         interval: 5m

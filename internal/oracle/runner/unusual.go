@@ -1,0 +1,55 @@
+package runner
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/reconsim/reconsim/internal/oracle/lineage"
+	"github.com/reconsim/reconsim/sim/trace"
+)
+
+// afterUnusual makes warnings of what goes wrong once an unusual step has been taken, and
+// leaves out what is only a fair answer to such a step.
+func afterUnusual(t *trace.Trace, violations []trace.Violation) []trace.Violation {
+	first := slices.IndexFunc(t.Steps, func(s *trace.Step) bool { return s.Unusual && s.Error == "" })
+	if first < 0 {
+		return violations
+	}
+	var kept []trace.Violation
+	for _, v := range violations {
+		if v.Step >= first || traitsOf(v.Property).OfTeardown {
+			if isFairAnswer(t, first, v) {
+				continue
+			}
+			if !v.Warning {
+				v.Warning, v.Details = true, append(v.Details, "this is only a warning because it comes after an unusual step: "+t.Steps[first].Action)
+			}
+		}
+		kept = append(kept, v)
+	}
+	return kept
+}
+
+func isFairAnswer(t *trace.Trace, first int, v trace.Violation) bool {
+	since := func(is func(*trace.Step) bool) bool { return slices.ContainsFunc(t.Steps[first:], is) }
+	switch {
+	case since(func(s *trace.Step) bool {
+		return s.Kind == trace.Remote && s.Role == trace.Operator && s.Fault == "" && s.Call.Code == http.StatusUnauthorized
+	}):
+		return true // The step has spoilt the operator's credentials.
+	case v.Property == "stays-up":
+		return v.Warning // The step took its CRD away.
+	case v.Property == "no-missed-wakeup":
+		// No event tells of a change in a remote.
+		return since(func(s *trace.Step) bool { return s.Kind == trace.Remote && s.Actor == lineage.Stranger })
+	case v.Property == "settles":
+		// An operator may reject a spec for ever, but must not send what the server will not take.
+		reconcile := t.Steps[v.Step]
+		return reconcile.Kind == trace.Reconcile && reconcile.Error != "" && !slices.ContainsFunc(v.Evidence, func(i int) bool {
+			s := t.Steps[i]
+			return lineage.IsWrite(s) && (s.Kind == trace.Request && lineage.Refused(s) || s.Call.Code == http.StatusConflict)
+		})
+	default:
+		return false
+	}
+}
