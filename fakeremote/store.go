@@ -63,8 +63,9 @@ func (r *resource) visible(lag time.Duration) document {
 	return nil
 }
 
-func (r *resource) write(body document) {
-	r.versions = append(r.versions, version{at: time.Now(), body: body})
+// write stores a version, which reads see that much later than others.
+func (r *resource) write(body document, later time.Duration) {
+	r.versions = append(r.versions, version{at: time.Now().Add(later), body: body})
 }
 
 func (c *collection) find(dir, id string) *resource {

@@ -2,6 +2,7 @@ package fakeremote
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/reconsim/reconsim/fakeremote/internal/limit"
+	"github.com/reconsim/reconsim/internal/play/faults"
 )
 
 // readBody returns an empty document for a request without a body.
@@ -49,7 +51,7 @@ func (c call) list() reply {
 			items = append(items, body)
 		}
 	}
-	items, err := limit.Page(items, c.collection.PageSize, absoluteURL(c.Request), c.replyHeader)
+	items, err := limit.Page(items, cmp.Or(faults.ViewOf(c.Context()).PageSize, c.collection.PageSize), absoluteURL(c.Request), c.replyHeader)
 	if err != nil {
 		return failure(http.StatusBadRequest, "%v", err)
 	}
@@ -140,7 +142,7 @@ func (c call) save(body document) reply {
 		c.collection.resources = append(c.collection.resources, r)
 	}
 	r.parent = c.parent
-	r.write(body)
+	r.write(body, faults.ViewOf(c.Context()).Hidden)
 	return reply{status, body}
 }
 
@@ -164,7 +166,7 @@ func (b *Backend) delete(c call) reply {
 		}
 	}
 	for _, r := range doomed {
-		r.write(nil)
+		r.write(nil, faults.ViewOf(c.Context()).Hidden)
 	}
 	return reply{status: http.StatusNoContent}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconsim/reconsim/internal/oracle/outcome"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -52,7 +53,7 @@ func noLeaks(r *Run) []trace.Violation {
 			Message: fmt.Sprintf("%s is left after teardown; %s made it", x.shown, doer(maker)),
 			Object:  x.object, Step: t.Last(), Evidence: []int{x.step}, Cause: x.sort + " by " + controller(maker),
 		}
-		if maker.Fault != "" {
+		if _, effect := faults.Read(maker.Fault); effect.Fails() {
 			v.Details = append(v.Details, "the caller did not learn that it was made ("+maker.Fault+")")
 		}
 		if failed := failedRemoval(t, x); failed != nil {

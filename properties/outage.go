@@ -34,7 +34,7 @@ func outagesOf(t *trace.Trace) (all outages) {
 
 // struck reports whether a call failed because of an outage.
 func (all outages) struck(s *trace.Step) bool {
-	return unavailable(s) && slices.ContainsFunc(all, func(o outage) bool { return o.from <= s.At && s.At <= o.to })
+	return (unavailable(s) || (s.Fault != "" && s.Error != "")) && slices.ContainsFunc(all, func(o outage) bool { return o.from <= s.At && s.At <= o.to })
 }
 
 // unavailable reports whether a call failed in the way that says "try again".

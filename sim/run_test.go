@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -82,6 +84,22 @@ func unruly() sim.Harness {
 		}
 		return ctrl.Result{}, nil
 	}})
+	add("dials", fixture.Reconciler{Live: func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) {
+		conn, err := net.Dial("tcp", os.Getenv("ADDRESS"))
+		if err == nil {
+			err = conn.Close()
+		}
+		return ctrl.Result{}, err
+	}})
+	// It remembers what it has sent for as long as the process lives, and tries until a PUT is answered.
+	sent := map[string]bool{}
+	add("remembers", fixture.Reconciler{Live: func(ctx context.Context, c client.Client, w *fixture.Widget) (result ctrl.Result, err error) {
+		if !sent[w.Name] {
+			result, err = thing(http.MethodPut)(ctx, c, w)
+			sent[w.Name] = err == nil
+		}
+		return result, err
+	}, Cleanup: thing(http.MethodDelete)})
 	add("careless", fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: careless})
 	h.Operators = append(h.Operators, sim.Operator{Name: "widgets", Version: "locks", Scheme: fixture.Scheme, Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		var mu sync.Mutex
@@ -166,6 +184,29 @@ func TestAnUnrulyOperatorGetsAVerdictOrADiagnosis(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWorkerConnectsToNoAddress(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can refuse a dial that has a context of its own")
+	}
+	t.Parallel()
+	p := newProject(t, "dials", noFaults+oneWidget)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	p.Expect(err).NotTo(HaveOccurred())
+	defer func() { _ = listener.Close() }()
+	line, output, _ := p.goTest("ADDRESS=" + listener.Addr().String())
+	p.Expect(line.Verdict).To(Equal(search.Inconclusive), output)
+	p.Expect(output).To(ContainSubstring("the simulation lacks: the address " + listener.Addr().String()))
+}
+
+func TestAnEarlierScenariosCacheBlamesNobody(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "remembers", cloud+noFaults+"runs: 1\nrules: [{name: sent, eventually: 'size(inventory) == 1'}]\n"+oneWidget)
+	p.Expect(os.WriteFile(filepath.Join(p.dir, "a.yaml"), []byte(fixture.Text("a", "operators: [widgets@remembers]\n"+cloud+noFaults+"runs: 1\n"+oneWidget)), 0o600)).To(Succeed())
+	line, output, _ := p.goTest()
+	p.Expect(line).To(And(HaveField("Scenario", "s"), HaveField("Verdict", search.Inconclusive)), output)
+	p.Expect(output).To(ContainSubstring("keeps state from one run to the next"))
 }
 
 func TestACrashedProcessCannotExit(t *testing.T) {

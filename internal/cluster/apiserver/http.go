@@ -59,7 +59,7 @@ func (w *Watch) Bookmark() {
 	w.s.mu.Lock()
 	defer w.s.mu.Unlock()
 	if w.bookmarks && slices.Contains(w.s.table(w.t.Storage.GroupResource()).watches, w) {
-		w.bookmark(nil)
+		w.bookmark(w.s.revision, nil)
 	}
 }
 

@@ -182,6 +182,9 @@ func (q *request) snapshot(options *internalversion.ListOptions, keys store.Rang
 	q.s.mu.Lock()
 	defer q.s.mu.Unlock()
 	table := q.s.read(q.t.Storage.GroupResource())
+	if past := behind(q.ctx); past > 0 {
+		revision = max(past, table.Oldest())
+	}
 	if revision <= 0 {
 		return table.List(keys), q.s.revision, nil
 	}

@@ -38,7 +38,7 @@ func (q *request) watch() (*Response, error) {
 		return nil, err
 	}
 	// Opening needs the lock, and the conversion webhook must be called without it.
-	for unconverted := w.open(options); len(unconverted) > 0; unconverted = w.open(options) {
+	for unconverted := w.open(options, behind(q.ctx)); len(unconverted) > 0; unconverted = w.open(options, behind(q.ctx)) {
 		if _, err := q.s.views(q.ctx, q.t, unconverted); err != nil {
 			return nil, err
 		}
@@ -53,13 +53,14 @@ func (q *request) watch() (*Response, error) {
 
 // open queues what the client has missed and subscribes the watch, unless it
 // returns records that a webhook must convert first.
-func (w *Watch) open(options *internalversion.ListOptions) (unconverted []*store.Record) {
+func (w *Watch) open(options *internalversion.ListOptions, behind int64) (unconverted []*store.Record) {
 	s := w.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	table := s.table(w.t.Storage.GroupResource())
 	initial := ptr.Deref(options.SendInitialEvents, !options.Watch && w.after == 0)
-	var missed []store.Change
+	var state, missed []store.Change
+	opening := s.revision
 	switch oldest := max(table.Oldest(), table.servedSince); {
 	case s.catalog.Resource(w.t.GroupVersionResource) != w.t:
 		w.end()
@@ -68,25 +69,32 @@ func (w *Watch) open(options *internalversion.ListOptions) (unconverted []*store
 		w.fail(storage.NewTooLargeResourceVersionError(uint64(w.after), uint64(s.revision), 1))
 		return nil
 	case initial:
-		for _, record := range table.List(w.chosen.keys) {
-			missed = append(missed, store.Change{Revision: s.revision, New: record})
+		opening = max(cmp.Or(behind, opening), oldest)
+		for _, record := range table.ListAt(w.chosen.keys, opening) {
+			state = append(state, store.Change{Revision: opening, New: record})
 		}
+		missed = table.Since(opening)
 	case w.after != 0 && w.after < oldest:
 		w.fail(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.after, oldest)))
 		return nil
 	case w.after != 0:
 		missed = table.Since(w.after)
 	}
-	if unconverted = w.unconverted(missed); len(unconverted) > 0 {
+	if unconverted = w.unconverted(slices.Concat(state, missed)); len(unconverted) > 0 {
 		return unconverted
 	}
-	for _, change := range missed {
-		if !w.deliver(change, initial) {
+	for _, change := range state {
+		if !w.deliver(change, true) {
 			return nil
 		}
 	}
 	if initial && w.bookmarks {
-		w.bookmark(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+		w.bookmark(opening, map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+	}
+	for _, change := range missed {
+		if !w.deliver(change, false) {
+			return nil
+		}
 	}
 	table.watches = append(table.watches, w)
 	return nil
@@ -106,10 +114,10 @@ func (w *Watch) unconverted(changes []store.Change) (records []*store.Record) {
 	return records
 }
 
-// bookmark tells the client, under the server's lock, that it has seen everything so far.
-func (w *Watch) bookmark(annotations map[string]string) {
+// bookmark tells the client, under the server's lock, that it has seen everything up to a revision.
+func (w *Watch) bookmark(revision int64, annotations map[string]string) {
 	obj := w.t.Rules.New()
-	obj.SetResourceVersion(strconv.FormatInt(w.s.revision, 10))
+	obj.SetResourceVersion(strconv.FormatInt(revision, 10))
 	obj.SetAnnotations(annotations)
 	// Nobody reads the empty content of a bookmark, so it is not converted.
 	record, err := store.NewRecord(w.t, obj, map[string]any{})
@@ -117,7 +125,7 @@ func (w *Watch) bookmark(annotations map[string]string) {
 		w.fail(err)
 		return
 	}
-	w.push(watch.Bookmark, record, w.s.revision, annotations != nil)
+	w.push(watch.Bookmark, record, revision, annotations != nil)
 }
 
 // offer queues a change, under the server's lock, and reports whether the watch goes on.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http/httptrace"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -24,6 +25,16 @@ func Guard(ctx context.Context) context.Context {
 			runtime.Goexit() // The hook has no way to refuse.
 		}
 	}})
+}
+
+var refusedDial = regexp.MustCompile(`dial \w+ (\S+): connect: machine is not on the network`)
+
+// Refused returns the address in an error that comes from a connection that Seal has had refused, or "".
+func Refused(errorText string) string {
+	if match := refusedDial.FindStringSubmatch(errorText); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // sealed is true if names are not looked up outside a run either.

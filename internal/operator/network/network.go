@@ -81,7 +81,8 @@ func capture(t *http.Transport) {
 }
 
 // Seal also captures the transport that the process started with, which clients
-// made at initialisation hold, and stops name lookups. It cannot be undone, so it
+// made at initialisation hold, stops name lookups and, on Linux, has the kernel refuse
+// connections. It cannot be undone, so it
 // is for workers.
 func Seal() {
 	if t, ok := original.(*http.Transport); ok {
@@ -89,6 +90,7 @@ func Seal() {
 		capture(t)
 	}
 	sealed.Store(true)
+	refuseConnections()
 	net.DefaultResolver = resolver()
 }
 

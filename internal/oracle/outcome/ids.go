@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -43,7 +44,7 @@ func pickedIn(s side) map[string]trace.Ref {
 			for _, w := range word.FindAllString(step.Call.URL+" "+string(step.Call.Request), -1) {
 				sent[w] = true
 			}
-			if step.Fault == "" {
+			if _, effect := faults.Read(step.Fault); !effect.Fails() {
 				said += " " + objects.Timeless(string(step.Call.Reply))
 			}
 		}

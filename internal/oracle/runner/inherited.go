@@ -22,6 +22,7 @@ func (b *baselines) unlessInherited(outcome Outcome) Outcome {
 		return outcome
 	}
 	property := outcome.Broken()[0].Property
+	outcome.Inheritable = true
 	inherited, known := b.inherited[property]
 	if !known {
 		inherited = b.breaksOnlyAgain(property)

@@ -74,6 +74,8 @@ type Outcome struct {
 	coverage.Coverage
 	// Suite is what the job's test binary did.
 	Suite *engine.SuiteRun `json:",omitempty"`
+	// Inheritable is true if the run failed, and has an operator whose package-level state outlives runs.
+	Inheritable bool `json:",omitempty"`
 	// Died is true if the run took its process down. Trace then holds only the steps.
 	Died bool `json:",omitempty"`
 	// Spoiled is true if the process should run nothing more.

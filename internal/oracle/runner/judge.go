@@ -43,6 +43,7 @@ func (r *Runner) judge(a *attempt, scenario *scenarios.Scenario, known *baseline
 			a.violations = append(a.violations, v)
 		}
 	}
+	a.premise.excuse(a.violations)
 	return needed
 }
 
@@ -82,10 +83,14 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 	}
 	violations = afterUnusual(played.Trace, violations)
 	excuseAftermath(played.Trace, violations)
+	rank(violations)
+	return violations, gaps
+}
+
+func rank(violations []trace.Violation) {
 	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
 		return cmp.Or(cmp.Compare(levelOf(a), levelOf(b)), cmp.Compare(depthOf(a), depthOf(b)), a.Step-b.Step)
 	})
-	return violations, gaps
 }
 
 // Waiver returns the reason of the waiver that accepts a violation, or "".

@@ -15,6 +15,7 @@ type attempt struct {
 	*engine.Played
 	patience   engine.Patience
 	violations []trace.Violation
+	premise    premise
 	// gaps names the properties that could not judge it.
 	gaps []coverage.Gap
 	// doubt says why it can neither pass nor fail, or is empty.

@@ -92,6 +92,9 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 		job.Patience = engine.Throughout
 	}
 	played, err := r.play(scenario, job.Plan, known)
+	if err == nil {
+		err = r.questionPremise(&played, scenario, job, known)
+	}
 	if err != nil {
 		return failed(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,8 @@ type api struct {
 
 	mu      sync.Mutex
 	streams []*stream // those with news
+	// behindUntil has each informer that has listed, and until when its server is behind.
+	behindUntil map[informer]time.Time
 }
 
 // request carries a request to the API server. task is nil for a test body.
@@ -59,11 +62,14 @@ func (a *api) request(req *http.Request, task *process.Task) (*http.Response, er
 	if info.Resource.Group == eventsv1.GroupName && !g.process.IsProgram() && slices.ContainsFunc(g.stack.Frames(), tendsEventSeries) {
 		return statusReply(apierrors.NewForbidden(info.Resource.GroupResource(), info.Name, errNoSeries).ErrStatus).response(req), nil
 	}
-	return a.gates.exchange(req, g, func(step *trace.Step) (reply, error) {
+	if a.mayBeBehind(req, g) {
+		g.exposure.Site |= faults.FirstList
+	}
+	return a.gates.exchange(req, g, func(step *trace.Step, strike scheduler.Strike) (reply, error) {
 		if answer, handled := a.react(step, g.process); handled {
 			return answer, nil
 		}
-		answer := a.serveAPI(req, g, step)
+		answer := a.serveAPI(req, g, step, strike)
 		if answer.code == http.StatusNotImplemented {
 			a.lack(task, lack.Lack{Kind: lack.APICall, Name: info.Verb + " " + path.Join(info.Resource.Resource, info.Subresource)})
 		}
@@ -123,6 +129,8 @@ func requestGate(task *process.Task, req *http.Request, info apiserver.Info, bod
 		g.exposure.Weight = chatterWeight
 	case req.Method == http.MethodGet:
 		g.exposure.Weight = readWeight
+	default:
+		g.exposure.Site |= faults.APIWrite
 	}
 	return g
 }
@@ -139,7 +147,7 @@ func label(ref trace.Ref, subresource string) string {
 	return ref.String()
 }
 
-func (a *api) serveAPI(req *http.Request, g gate, step *trace.Step) reply {
+func (a *api) serveAPI(req *http.Request, g gate, step *trace.Step, strike scheduler.Strike) reply {
 	// A write that waits for a webhook must not land after its caller has died.
 	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
@@ -148,6 +156,9 @@ func (a *api) serveAPI(req *http.Request, g gate, step *trace.Step) reply {
 		ctx = req.Context()
 	}
 	ctx = withOrigin(ctx, origin{step: step, background: g.background})
+	if step.Call.Verb == "watch" || step.Call.Verb == "list" {
+		ctx = a.listing(ctx, g.process, step, strike)
+	}
 	if identity := a.fleet.identity(g.process); identity != nil {
 		ctx = apiserver.WithUser(ctx, identity)
 	}

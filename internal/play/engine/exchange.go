@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/play/faults"
+	"github.com/reconsim/reconsim/internal/play/scheduler"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -24,7 +25,7 @@ const (
 
 // exchange takes a request through its gate, has it served unless a fault stops
 // it first, and lets the fault decide what the caller hears.
-func (gs *gates) exchange(req *http.Request, g gate, serve func(*trace.Step) (reply, error)) (*http.Response, error) {
+func (gs *gates) exchange(req *http.Request, g gate, serve func(*trace.Step, scheduler.Strike) (reply, error)) (*http.Response, error) {
 	failures := gs.spinning(&g)
 	g.brake = spinBrake(req.Context(), failures)
 	step, strike, err := gs.pass(req.Context(), g)
@@ -32,11 +33,12 @@ func (gs *gates) exchange(req *http.Request, g gate, serve func(*trace.Step) (re
 		return nil, err
 	}
 	var answer reply
+	strike = gs.persisting(step, g, strike)
 	effect := strike.Effect()
 	if strike.Fault == "" || effect.Served {
-		answer, err = serve(step)
+		answer, err = serve(step, strike)
 	}
-	if strike.Fault != "" {
+	if effect.Fails() {
 		if answer.stream != nil {
 			_ = answer.stream.Close() // Closing a stream cannot fail.
 		}
@@ -64,6 +66,32 @@ func (gs *gates) exchange(req *http.Request, g gate, serve func(*trace.Step) (re
 	return answer.response(req), nil
 }
 
+// refusal is a strike that goes on hitting the repeats of a call.
+type refusal struct {
+	strike scheduler.Strike
+	ends   time.Time
+}
+
+// persisting returns the strike that hits a call: its own, or that of an earlier try, which
+// outlasts a restart too.
+func (gs *gates) persisting(step *trace.Step, g gate, strike scheduler.Strike) scheduler.Strike {
+	if g.process == nil {
+		return strike
+	}
+	call := attempt{actor: g.process.Spec.Name, action: step.Action}
+	gs.mu.Lock()
+	if strike.Effect().Persists {
+		gs.refusals[call] = refusal{strike, time.Now().Add(strike.For)}
+	}
+	earlier := gs.refusals[call]
+	gs.mu.Unlock()
+	if !time.Now().Before(earlier.ends) || (strike.Effect().Fails() && !strike.Effect().Served) {
+		return strike
+	}
+	gs.recorder.Update(func(*trace.Trace) { step.Fault = string(earlier.strike.Fault) })
+	return earlier.strike
+}
+
 // failure is what a caller hears of a fault.
 func (gs *gates) failure(ctx context.Context, g gate, effect faults.Effect) (reply, error) {
 	if effect.Crashes {
@@ -82,7 +110,7 @@ func (gs *gates) failure(ctx context.Context, g gate, effect faults.Effect) (rep
 		return reply{}, network.ErrReset
 	}
 	answer := statusReply(effect.Status.ErrStatus)
-	if g.exposure.Site == faults.RemoteCall {
+	if g.exposure.Site&faults.RemoteCall != 0 {
 		answer.problem = http.StatusText(answer.code)
 		answer.body = []byte(answer.problem + "\n")
 		answer.header.Set("Content-Type", "text/plain; charset=utf-8")

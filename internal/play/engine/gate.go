@@ -38,8 +38,9 @@ type gates struct {
 
 	mu sync.Mutex
 	// strikes counts the faults so far.
-	strikes int
-	spins   map[attempt]spin
+	strikes  int
+	spins    map[attempt]spin
+	refusals map[attempt]refusal
 }
 
 // gate is a place where a caller waits for its turn.

@@ -43,6 +43,8 @@ type remote struct {
 	host    string
 	handler http.Handler
 	held    []string
+	// paged is true once a fault has made its lists come an item at a time.
+	paged bool
 }
 
 type inventory interface{ Inventory() []string }
@@ -86,18 +88,49 @@ func (r *remotes) request(req *http.Request, task *process.Task) (*http.Response
 		if dialer := task.Dialer.Swap(nil); dialer != nil {
 			g.stack = dialer
 		}
-		g.exposure = scheduler.Exposure{Site: faults.RemoteCall, Weight: writeWeight}
-		if req.Method == http.MethodGet {
-			g.exposure.Weight = readWeight
-		}
+		g.exposure = r.exposure(req)
 	}
-	return r.gates.exchange(req, g, func(step *trace.Step) (reply, error) {
-		answer, err := r.serve(req, step)
+	return r.gates.exchange(req, g, func(step *trace.Step, strike scheduler.Strike) (reply, error) {
+		answer, err := r.serve(r.viewed(req, strike), step)
 		if errors.Is(err, network.ErrRefused) {
 			r.lack(task, lack.Lack{Kind: lack.Host, Name: req.URL.Host})
 		}
 		return answer, err
 	})
+}
+
+// backendOf returns the backend that a request goes to, or nil.
+func (r *remotes) backendOf(req *http.Request) *remote {
+	return cmp.Or(r.byHost[strings.ToLower(req.URL.Host)], r.byHost[strings.ToLower(req.URL.Hostname())])
+}
+
+func (r *remotes) exposure(req *http.Request) scheduler.Exposure {
+	exposure, declared := scheduler.Exposure{Site: faults.RemoteCall | faults.RemoteWrite, Weight: writeWeight}, faults.DeclaredWrite
+	if req.Method == http.MethodGet {
+		exposure, declared = scheduler.Exposure{Site: faults.RemoteCall, Weight: readWeight}, faults.DeclaredRead
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if backend := r.backendOf(req); backend != nil && (declared == faults.DeclaredWrite || !backend.paged) {
+		if _, is := backend.handler.(*fakeremote.Backend); is {
+			exposure.Site |= declared
+		}
+	}
+	return exposure
+}
+
+// viewed returns an operator's request with what faults have done to its remote.
+func (r *remotes) viewed(req *http.Request, strike scheduler.Strike) *http.Request {
+	var view faults.View
+	if strike.Effect().HidesWrite {
+		view.Hidden = strike.For
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if backend := r.backendOf(req); backend != nil && (backend.paged || strike.Effect().Pages) {
+		backend.paged, view.PageSize = true, 1
+	}
+	return req.WithContext(faults.WithView(req.Context(), view))
 }
 
 // dial refuses a connection that does not carry HTTP, in a step of its own.
@@ -108,7 +141,7 @@ func (r *remotes) dial(task *process.Task, req *http.Request) error {
 		what, address = lack.Lack{Kind: lack.PodStream}, "a Pod" // Nothing else dials the API server itself.
 	}
 	g.step.Action, g.step.Call = "connect to "+address, &trace.Call{Verb: req.Method, URL: address}
-	_, err := r.gates.exchange(req, g, func(*trace.Step) (reply, error) { //nolint:bodyclose // There is never a response.
+	_, err := r.gates.exchange(req, g, func(*trace.Step, scheduler.Strike) (reply, error) { //nolint:bodyclose // There is never a response.
 		r.lack(task, what)
 		return reply{}, network.ErrRefused
 	})
@@ -132,7 +165,7 @@ func remoteCall(req *http.Request, body []byte) (string, *trace.Call) {
 }
 
 func (r *remotes) serve(req *http.Request, step *trace.Step) (answer reply, err error) {
-	backend := cmp.Or(r.byHost[strings.ToLower(req.URL.Host)], r.byHost[strings.ToLower(req.URL.Hostname())])
+	backend := r.backendOf(req)
 	if backend == nil {
 		return reply{}, fmt.Errorf("%w: no remote of the harness or the scenario has the host %s", network.ErrRefused, req.URL.Host)
 	}

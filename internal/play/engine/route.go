@@ -35,6 +35,15 @@ func (n internet) Escaping(address string) {
 	n.run.giveUp("a limit of the simulator: the operator would have connected to " + address + " for real")
 }
 
+// noteRefusedDials finds the connections that only the kernel could stop, in the errors of a run that has ended.
+func (r *run) noteRefusedDials() {
+	for _, s := range r.recorder.Trace().Steps {
+		if address := network.Refused(s.Error); address != "" {
+			r.lacks.Add(lack.Lack{Kind: lack.Address, Name: address, OwnDialer: true, AtWork: true})
+		}
+	}
+}
+
 func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 	return n.run.route(process.Current(), req)
 }

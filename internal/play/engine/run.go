@@ -46,8 +46,8 @@ func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
 	r.ledger = &ledger{stage: s, writes: map[int64]write{}}
 	r.kubectl = &kubectl{stage: s, applied: map[trace.Ref][]byte{}}
 	r.fleet = &fleet{stage: s, kubectl: r.kubectl, route: r.route, replicas: map[*process.Process]*replica{}}
-	r.gates = &gates{stage: s, fleet: r.fleet, spins: map[attempt]spin{}}
-	r.api = &api{stage: s, gates: r.gates, fleet: r.fleet, ledger: r.ledger}
+	r.gates = &gates{stage: s, fleet: r.fleet, spins: map[attempt]spin{}, refusals: map[attempt]refusal{}}
+	r.api = &api{stage: s, gates: r.gates, fleet: r.fleet, ledger: r.ledger, behindUntil: map[informer]time.Time{}}
 	r.remotes = &remotes{stage: s, gates: r.gates, byHost: map[string]*remote{}}
 	return r
 }
@@ -65,6 +65,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	if failed != nil {
 		return nil, failed
 	}
+	r.noteRefusedDials()
 	status := r.quiet.Status()
 	played := &Played{
 		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late, Leaked: leaked,

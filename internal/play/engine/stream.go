@@ -22,8 +22,10 @@ type stream struct {
 	watch   Watch
 	opened  *trace.Step
 	process *process.Process
-	// heldUntil is the end of a slow fault. Only the scheduler's goroutine uses it.
+	// heldUntil is the end of a fault that holds its events up, and doomed says that it then
+	// expires. Only the scheduler's goroutine uses them.
 	heldUntil time.Time
+	doomed    bool
 	unhook    [2]func() bool
 
 	mu     sync.Mutex
@@ -36,7 +38,7 @@ type stream struct {
 // openStream starts a watch's body. The opening state comes with the request, as
 // a list would.
 func (a *api) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
-	s := &stream{api: a, watch: w, opened: opened, process: p}
+	s := &stream{api: a, watch: w, opened: opened, process: p, heldUntil: a.catchesUp(p, opened)}
 	s.news.L = &s.mu
 	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {
 		s.pop(event, opened)
@@ -81,7 +83,7 @@ func (s *stream) offer() {
 	step := &trace.Step{Kind: trace.Delivery, Role: s.opened.Role, Actor: s.opened.Actor, Action: "end the watch"}
 	s.move = &scheduler.Move{Actor: step.Actor, Tie: uint64(s.opened.Index), Class: scheduler.Delivery}
 	due := time.Until(s.heldUntil)
-	if ok {
+	if ok && !s.doomed {
 		step.Action = "deliver " + string(event.Type)
 		if event.Object != nil && event.Type != watch.Error && event.Type != watch.Bookmark {
 			step.Object = trace.RefOf(event.Object)
@@ -114,10 +116,10 @@ func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
 	case effect.Crashes:
 		s.api.fleet.crash(s.process)
 	case effect.Delays:
-		s.heldUntil = time.Now().Add(strike.For)
-	case effect.EndsWatch || !ok:
+		s.heldUntil, s.doomed = time.Now().Add(strike.For), effect.Expires
+	case effect.EndsWatch || s.doomed || !ok:
 		var last []byte
-		if effect.Expires {
+		if effect.Expires || s.doomed {
 			last = s.watch.Expire()
 		}
 		s.api.quiet.WatchEnded()

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +22,12 @@ var List = []*Kind{
 	watchBreak,
 	webhookDown,
 	slow,
+	watchOutage,
+	staleList,
+	remoteLag,
+	remotePages,
+	writeRefused,
+	remoteOutage,
 }
 
 // Site is a set of the places where a fault can strike.
@@ -32,6 +39,13 @@ const (
 	RemoteCall
 	WebhookCall
 	Delivery
+	// The calls of these are also among APICall or RemoteCall. FirstList is an informer's, of a
+	// kind that has changed. The declared ones go to a remote that a scenario declares.
+	APIWrite
+	FirstList
+	RemoteWrite
+	DeclaredWrite
+	DeclaredRead
 )
 
 // Kind is one fault.
@@ -45,6 +59,11 @@ type Kind struct {
 	// Outage is true if calls fail because of it. One that has no Length may also strike
 	// the repeats of its call.
 	Outage bool
+	// Odds is the share of seeds that switch it on, and Rate the share of its sites that it then
+	// strikes. Both are 0 for the common faults, of which each seed picks a few, with their rates.
+	Odds, Rate float64
+	// Premise is set if the fault is unusual, so that what only it brings about is a warning.
+	Premise string
 	// Lasting words a strike that has a length, from its manner's sentence, the move and the length.
 	Lasting string
 }
@@ -70,15 +89,34 @@ type Effect struct {
 	// Resets breaks the caller's connection. Otherwise it hears Status, if there is one.
 	Resets bool
 	Status *apierrors.StatusError
-	// EndsWatch closes the watch, and Expires also makes it list again.
+	// Persists gives the repeats of the call the same answer, also while faults are paused.
+	Persists bool
+	// EndsWatch closes the watch. Expires makes it list again when it ends, or after the delay.
 	EndsWatch, Expires bool
 	// StopsWebhooks makes all the operator's webhooks refuse connections.
 	StopsWebhooks bool
+	// Behind answers a list as of a moment, and keeps what came later from its watch.
+	Behind Moment
+	// HidesWrite keeps a remote's reads from seeing a write, and Pages makes its lists come an
+	// item at a time from then on.
+	HidesWrite, Pages bool
 }
+
+// Moment is a point in the past of a kind of object.
+type Moment int
+
+// The moments.
+const (
+	BeforeEdit Moment = iota + 1
+	BeforeRemoval
+)
+
+// Fails reports whether the caller does not hear the server's answer.
+func (e Effect) Fails() bool { return e.Crashes || e.Resets || e.Status != nil }
 
 // MakesWait reports whether the caller has to wait, if only for client-go to try again.
 func (e Effect) MakesWait(at Site) bool {
-	return e.Delays || e.Hangs || (e.Resets && at == APICall) || (e.Status != nil && apierrors.IsTooManyRequests(e.Status))
+	return e.Delays || e.Hangs || (e.Resets && at&APICall != 0) || (e.Status != nil && apierrors.IsTooManyRequests(e.Status))
 }
 
 // none stands for no fault, and for a name that is not in the list.
@@ -90,6 +128,14 @@ func Named[Name ~string](name Name) *Kind {
 		return List[at]
 	}
 	return none
+}
+
+// Read takes apart a strike as a trace shows it, such as "api-error 500-after".
+func Read(strike string) (*Kind, Effect) {
+	name, rest, _ := strings.Cut(strike, " ")
+	manner, _, _ := strings.Cut(rest, " ")
+	kind := Named(name)
+	return kind, kind.Manner(manner).Effect
 }
 
 // Manner returns the manner that has a name, or the default.
@@ -112,6 +158,10 @@ const outageLasts = "%[1]s, and the outage lasts %[3]s"
 func Between(r *rand.Rand, low, high time.Duration) time.Duration {
 	d := float64(low) * math.Pow(float64(high)/float64(low), r.Float64())
 	return time.Duration(d).Round(time.Millisecond)
+}
+
+func lasting(low, high time.Duration) func(*rand.Rand) time.Duration {
+	return func(r *rand.Rand) time.Duration { return Between(r, low, high) }
 }
 
 // upToAMinute is over twenty seconds, which outlasts most timeouts, in about half of its draws.

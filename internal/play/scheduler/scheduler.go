@@ -81,7 +81,7 @@ func New(cfg Config) *Scheduler {
 		script: newScript(cfg.Script),
 	}
 	if !cfg.Directed {
-		s.swarm = drawSwarm(s.random, cfg.Faults)
+		s.swarm = drawSwarm(s.random, cfg.Seed, cfg.Faults)
 	}
 	return s
 }

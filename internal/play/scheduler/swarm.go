@@ -1,9 +1,12 @@
 package scheduler
 
 import (
+	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -51,6 +54,11 @@ type swarm struct {
 	// priorities is nil for the uniform strategy.
 	priorities   map[string]float64
 	demotionRate float64
+	// rare has the faults with odds of their own that are on. They have their own source of
+	// chance, so that a seed in which none strikes is the same run whichever there are.
+	rare       []*faults.Kind
+	rareChance *rand.Rand
+	rareLeft   int
 }
 
 type outage struct {
@@ -63,7 +71,11 @@ type outage struct {
 // which is what keeps a loop over a timestamp in status going.
 const secondLag = 1100 * time.Millisecond
 
-func drawSwarm(r *rand.Rand, kinds []scenarios.Fault) swarm {
+// rareAllowance is how often rare faults strike in one run, at most.
+const rareAllowance = 3
+
+func drawSwarm(r *rand.Rand, seed int64, allowed []scenarios.Fault) swarm {
+	kinds := slices.DeleteFunc(slices.Clone(allowed), func(f scenarios.Fault) bool { return faults.Named(f).Odds > 0 })
 	s := swarm{
 		rates:         map[scenarios.Fault]float64{},
 		allowance:     oneOf(r, 1, 2, 3, 5, 10),
@@ -80,6 +92,14 @@ func drawSwarm(r *rand.Rand, kinds []scenarios.Fault) swarm {
 	for _, i := range r.Perm(len(kinds))[:min(len(kinds), oneOf(r, 0, 1, 2, 2, 2, 3, 3, len(kinds)))] {
 		s.rates[kinds[i]] = oneOf(r, 0.04, 0.08, 0.15, 0.25)
 	}
+	s.rareChance, s.rareLeft = rand.New(rand.NewPCG(uint64(seed), objects.Mix(uint64(seed), 2))), rareAllowance
+	for _, fault := range allowed {
+		// A scenario that lists few faults has asked for them.
+		share := float64(objects.Mix(uint64(seed), objects.Hash(string(fault)))) / math.MaxUint64
+		if kind := faults.Named(fault); kind.Odds > 0 && share < max(kind.Odds, 0.8/float64(len(allowed))) {
+			s.rare = append(s.rare, kind)
+		}
+	}
 	return s
 }
 
@@ -90,21 +110,13 @@ func (s *swarm) strike(r *rand.Rand, m *Move, instant bool) Strike {
 		o.left--
 		return o.strike
 	}
-	if s.left == 0 {
-		return Strike{}
-	}
 	e := m.Exposure
 	for _, kind := range faults.List {
-		strike := Strike{Fault: scenarios.Fault(kind.Name)}
-		if rate := s.rates[strike.Fault]; kind.Sites&e.Site == 0 || rate == 0 || r.Float64() >= rate*e.Weight {
+		rate := s.rates[scenarios.Fault(kind.Name)]
+		if s.left == 0 || kind.Sites&e.Site == 0 || rate == 0 || r.Float64() >= rate*e.Weight {
 			continue
 		}
-		if manners := strike.Fault.Manners(); manners != nil {
-			strike.As = oneOf(r, manners...)
-		}
-		if kind.Length != nil {
-			strike.For = kind.Length(r)
-		}
+		strike := drawStrike(r, kind)
 		if instant && strike.Effect().MakesWait(e.Site) {
 			continue
 		}
@@ -113,7 +125,24 @@ func (s *swarm) strike(r *rand.Rand, m *Move, instant bool) Strike {
 		}
 		return strike
 	}
+	for _, kind := range s.rare {
+		if s.rareLeft > 0 && kind.Sites&e.Site != 0 && s.rareChance.Float64() < kind.Rate {
+			s.rareLeft--
+			return drawStrike(s.rareChance, kind)
+		}
+	}
 	return Strike{}
+}
+
+func drawStrike(r *rand.Rand, kind *faults.Kind) Strike {
+	strike := Strike{Fault: scenarios.Fault(kind.Name)}
+	if manners := strike.Fault.Manners(); manners != nil {
+		strike.As = oneOf(r, manners...)
+	}
+	if kind.Length != nil {
+		strike.For = kind.Length(r)
+	}
+	return strike
 }
 
 // dawdle returns how long a move that has no blocked caller is kept back, so

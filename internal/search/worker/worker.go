@@ -28,12 +28,18 @@ type Worker struct {
 	child    *child
 	scenario *scenarios.Scenario // the one that the child has
 	served   bool                // whether any child has answered
+	// played is true once the child has made a run, and mixed if it has had another scenario since.
+	mixed, played bool
+	// failsAlone has the scenarios that have failed in a child that had played no other.
+	failsAlone map[*scenarios.Scenario]bool
 	// abrupt is the scenario whose operator has taken a child down after it had crashed.
 	abrupt *scenarios.Scenario
 }
 
 // New returns a worker that has no process yet.
-func New(command Command) *Worker { return &Worker{command: command} }
+func New(command Command) *Worker {
+	return &Worker{command: command, failsAlone: map[*scenarios.Scenario]bool{}}
+}
 
 // Close ends the worker's process.
 func (w *Worker) Close() { w.dismiss(exitGrace) }
@@ -41,13 +47,22 @@ func (w *Worker) Close() { w.dismiss(exitGrace) }
 func (w *Worker) dismiss(grace time.Duration) {
 	if w.child != nil {
 		w.child.stop(grace)
-		w.child, w.scenario = nil, nil
+		w.child, w.scenario, w.mixed, w.played = nil, nil, false, false
 	}
 }
 
 // Run does a job. A death of the process is an outcome like any other.
 func (w *Worker) Run(ctx context.Context, scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
+	mixed := w.mixed || (w.played && w.scenario != scenario)
 	outcome, died := w.attempt(ctx, scenario, request{Job: job, Abrupt: w.abrupt == scenario})
+	switch {
+	case !outcome.Inheritable || w.failsAlone[scenario]:
+	case mixed: // A package-level cache that another scenario has filled may be the cause.
+		w.dismiss(exitGrace)
+		return w.Run(ctx, scenario, job)
+	default:
+		w.failsAlone[scenario] = true
+	}
 	if died == nil {
 		return outcome
 	}
@@ -87,6 +102,7 @@ func (w *Worker) attempt(ctx context.Context, scenario *scenarios.Scenario, req 
 	if err = errors.Join(unsent, err); err != nil {
 		return runner.Outcome{NoVerdict: "cannot send the job to a worker: " + err.Error()}, nil
 	}
+	w.mixed, w.played = w.mixed || (w.played && w.scenario != scenario), w.played || !req.Job.Check
 	w.scenario = scenario
 	w.child.output.take()
 	// A write to a dead or frozen worker fails or blocks; either shows in await.
