@@ -23,8 +23,10 @@ type Job struct {
 	// Full asks for the trace even if the run passes, and Brief leaves it out even
 	// if the run fails.
 	Full, Brief bool `json:",omitempty"`
-	// States asks for Outcome.States.
-	States bool `json:",omitempty"`
+	// States asks for Outcome.States, and Calls for Outcome.Calls.
+	States, Calls bool `json:",omitempty"`
+	// Guided is true for a run that a hunt has made from another, so that no seed alone repeats it.
+	Guided bool `json:"-"`
 	// NoWorkloads leaves the stand-ins for workloads out of the run and its baselines.
 	NoWorkloads bool `json:",omitempty"`
 	// Bridge is the socket of a real control plane to play against. That serves one
@@ -88,8 +90,9 @@ type Outcome struct {
 	// Departures tell the run as departures from the plain order. They come with Trace.
 	Departures []scenarios.Departure `json:",omitempty"`
 	// Unapplied lists the positions in the job's departures of those whose move never came.
-	Unapplied []int    `json:",omitempty"`
-	States    []uint64 `json:",omitempty"`
+	Unapplied []int           `json:",omitempty"`
+	States    []uint64        `json:",omitempty"`
+	Calls     []coverage.Call `json:",omitempty"`
 }
 
 // Broken returns the violations that no waiver accepts.

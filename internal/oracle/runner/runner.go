@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reconsim/reconsim/internal/cluster/link"
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/output/redact"
 	"github.com/reconsim/reconsim/internal/play/bubble"
 	"github.com/reconsim/reconsim/internal/play/engine"
@@ -106,6 +107,9 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 	outcome.Coverage = r.covered(played, scenario)
 	if job.States {
 		outcome.States = played.States
+	}
+	if job.Calls {
+		outcome.Calls = coverage.Calls(played.Trace)
 	}
 	if job.Full || (played.weight == failing && !job.Brief) {
 		played.ResolveSites()

@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -18,7 +19,7 @@ func Annotate(w io.Writer, results []*Result, workspace string) {
 		}
 		list := func(warning bool, findings []*Finding) {
 			for _, f := range findings {
-				annotate(warning, f.Property, fmt.Sprintf("%s\nSeen in %s.\nRepeat: %s", f.Message, strings.TrimPrefix(r.frequency(f), "only in "), f.Repeat))
+				annotate(warning, f.Property, fmt.Sprintf("%s\nSeen in %s.\nRepeat: %s", f.Message, strings.TrimPrefix(r.frequency(f), "only in "), cmp.Or(f.Repeat, "replay "+f.Replay)))
 			}
 		}
 		switch r.Trouble() {

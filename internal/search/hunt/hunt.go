@@ -175,7 +175,7 @@ func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Execu
 	defer h.mu.Unlock()
 	q.result.Serial = cmp.Or(q.result.Serial, stalled)
 	if outcome.NoVerdict != "" && !outcome.Failed() && ctx.Err() != nil {
-		q.skip(job.Seed)
+		q.skip(job)
 	} else {
 		q.record(job, outcome)
 	}

@@ -38,10 +38,7 @@ func (q *scenarioState) sight(job runner.Job, o runner.Outcome, count int) {
 	known := len(q.result.Findings)
 	f := q.result.addFinding(Finding{
 		Property: v.Property, Cause: v.Cause, Expected: expected, Warning: v.Warning, Count: count,
-		Sighting: Sighting{
-			Seed: job.Seed, Message: v.Message, Violations: search.Breaches(q.Scenario, o.Broken()),
-			Repeat: q.options.Repeat(q.Scenario, job.Seed, job.Serial),
-		},
+		Sighting: q.sighting(job, v, search.Breaches(q.Scenario, o.Broken())),
 	})
 	l := &lead{f, job, o, v}
 	if len(q.result.Findings) == known {
@@ -54,6 +51,14 @@ func (q *scenarioState) sight(job runner.Job, o runner.Outcome, count int) {
 	q.options.Found(q.Scenario.Name, *f)
 }
 
+func (q *scenarioState) sighting(job runner.Job, v trace.Violation, all []search.Breach) Sighting {
+	s := Sighting{Seed: job.Seed, Guided: job.Guided, Message: v.Message, Violations: all}
+	if !job.Guided {
+		s.Repeat = q.options.Repeat(q.Scenario, job.Seed, job.Serial)
+	}
+	return s
+}
+
 func (q *scenarioState) addLead(l *lead) {
 	q.leads = append(q.leads, l)
 	q.save(l.finding, search.Follow(context.Background(), played(l.outcome), q.Scenario, l.job, l.outcome, l.target, 0))
@@ -61,7 +66,7 @@ func (q *scenarioState) addLead(l *lead) {
 
 // updateLead has a finding shrunk from this run, if its seed is the lowest.
 func (q *scenarioState) updateLead(l *lead) {
-	if at := slices.IndexFunc(q.leads, func(known *lead) bool { return known.finding == l.finding }); at >= 0 && l.finding.Seed == l.job.Seed {
+	if at := slices.IndexFunc(q.leads, func(known *lead) bool { return known.finding == l.finding }); at >= 0 && l.finding.Seed == l.job.Seed && !l.job.Guided {
 		q.leads[at] = l
 	}
 }
@@ -81,7 +86,7 @@ func (q *scenarioState) save(f *Finding, found *search.Finding) {
 // ripe returns the position of a lead for which no lower seed is still running, or
 // -1. Waiting for those makes the saved file independent of the number of workers.
 func (q *scenarioState) ripe() int {
-	return slices.IndexFunc(q.leads, func(l *lead) bool { return len(q.running) == 0 || slices.Min(q.running) > l.job.Seed })
+	return slices.IndexFunc(q.leads, func(l *lead) bool { return len(q.running) == 0 || l.job.Guided || slices.Min(q.running) > l.job.Seed })
 }
 
 func (q *scenarioState) takeLead() *lead {
@@ -97,7 +102,7 @@ func (q *scenarioState) takeLead() *lead {
 func (l *lead) investigate(ctx context.Context, executor search.Executor, scenario *scenarios.Scenario, budget time.Duration) *search.Finding {
 	// Follow compares a further run with this one, which so far has no trace.
 	job, failure := l.job, l.outcome
-	job.Brief, job.States = false, false
+	job.Brief, job.States, job.Calls = false, false, false
 	if again := executor.Run(ctx, scenario, job); search.Among(again.Unwaived(), l.target) {
 		failure = again
 	}

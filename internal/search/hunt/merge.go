@@ -187,7 +187,7 @@ func mismatch(here, there Plan) string {
 
 func (r *Result) add(part *Result) {
 	r.Runs, r.Steps, r.digest = r.Runs+part.Runs, r.Steps+part.Steps, r.digest+part.digest
-	r.Ungrouped, r.Unjudged = r.Ungrouped+part.Ungrouped, r.Unjudged+part.Unjudged
+	r.Ungrouped, r.Unjudged, r.Guided = r.Ungrouped+part.Ungrouped, r.Unjudged+part.Unjudged, r.Guided+part.Guided
 	r.Reference, r.Interrupted = r.Reference || part.Reference, r.Interrupted || part.Interrupted
 	r.Serial, r.Seeds = cmp.Or(r.Serial, part.Serial), append(r.Seeds, part.Seeds...)
 	if part.Sketch != nil {

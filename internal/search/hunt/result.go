@@ -34,6 +34,8 @@ type Result struct {
 	// Unjudged counts the runs that had no verdict, and Reasons says why.
 	Unjudged int      `json:"unjudged,omitempty"`
 	Reasons  []Reason `json:"reasons,omitempty"`
+	// Guided counts the runs that were made from others. Runs leaves them out.
+	Guided int `json:"guided,omitempty"`
 	// States is an estimate of the distinct states that the cluster was in.
 	States uint64 `json:"states"`
 	// Reference is true once the reference run has been played. Runs leaves it out.
@@ -101,7 +103,9 @@ type Finding struct {
 
 // Sighting is the run with the lowest seed that shows a finding.
 type Sighting struct {
-	Seed       int64           `json:"seed"`
+	Seed int64 `json:"seed"`
+	// Guided is true if only guided runs have shown it. Its file repeats it, and Seed alone does not.
+	Guided     bool            `json:"guided,omitempty"`
 	Message    string          `json:"message"`
 	Violations []search.Breach `json:"violations"`
 	// Repeat is the command that runs the seed again.
@@ -132,7 +136,7 @@ func (r *Result) addFinding(f Finding) *Finding {
 	case at >= 0:
 		known := r.Findings[at]
 		known.Count, known.Expected = known.Count+f.Count, known.Expected || f.Expected
-		if f.Seed < known.Seed {
+		if !f.Guided && (known.Guided || f.Seed < known.Seed) {
 			f.Files = cmp.Or(f.Files, known.Files)
 			known.Sighting = f.Sighting
 		}
@@ -275,6 +279,8 @@ func (r *Result) missing() string {
 func (r *Result) frequency(f *Finding) string {
 	share := fmt.Sprintf("%d of %d runs (%.3g%%)", f.Count, r.Runs, 100*f.Rate)
 	switch {
+	case f.Guided:
+		return "only in a guided run"
 	case f.Seed != runner.ReferenceSeed:
 		return fmt.Sprintf("%s, lowest seed %d", share, f.Seed)
 	case f.Count == 0:

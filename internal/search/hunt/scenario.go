@@ -32,6 +32,7 @@ type scenarioState struct {
 	running, skipped []int64
 	// unjudgedInARow counts the latest runs that had no verdict.
 	unjudgedInARow int
+	guide          guide
 	// leads are the findings that are yet to be shrunk.
 	leads []*lead
 	// stale is true if the sketch has had input since result.States was estimated.
@@ -81,35 +82,45 @@ func (q *scenarioState) hasSeeds() bool {
 	return (q.wantsReference || q.issued < q.size) && q.invalid == nil && q.Useless == "" && q.unjudgedInARow < giveUpAfter
 }
 
-// issue hands out the next run: the reference run first, then the seeds in order.
+// issue hands out the next run: the reference run first, then the seeds in order. A hunt
+// for a number of seeds has no guided runs, so that it gives the same answer each time.
 func (q *scenarioState) issue() runner.Job {
+	if job, ok := q.guide.next(); ok {
+		job.Serial = q.result.Serial != ""
+		return job
+	}
 	seed := int64(runner.ReferenceSeed)
 	if !q.wantsReference {
 		seed = q.options.Shard.seed(q.options.Seed, q.issued)
 		q.issued++
 	}
 	q.wantsReference, q.running = false, append(q.running, seed)
-	return seeded(q.Scenario, seed, q.result.Serial != "")
+	job := seeded(q.Scenario, seed, q.result.Serial != "")
+	job.Calls = q.options.Runs == 0
+	return job
 }
 
-func (q *scenarioState) end(seed int64) {
-	q.running = slices.DeleteFunc(q.running, func(s int64) bool { return s == seed })
+func (q *scenarioState) end(job runner.Job) {
+	q.running = slices.DeleteFunc(q.running, func(s int64) bool { return s == job.Seed && !job.Guided })
 }
 
 // skip notes that a run was cut short.
-func (q *scenarioState) skip(seed int64) {
-	q.end(seed)
-	if q.result.Interrupted = true; seed != runner.ReferenceSeed {
-		q.skipped = append(q.skipped, seed)
+func (q *scenarioState) skip(job runner.Job) {
+	q.end(job)
+	if q.result.Interrupted = true; job.Seed != runner.ReferenceSeed && !job.Guided {
+		q.skipped = append(q.skipped, job.Seed)
 	}
 }
 
 func (q *scenarioState) record(job runner.Job, o runner.Outcome) {
-	q.end(job.Seed)
+	q.end(job)
 	r, count := q.result, 0
-	if job.Seed == runner.ReferenceSeed {
+	switch {
+	case job.Guided:
+		r.Guided++
+	case job.Seed == runner.ReferenceSeed:
 		r.Reference = true
-	} else {
+	default:
 		count = 1
 		r.Runs++
 		r.Steps += o.Steps
@@ -129,9 +140,12 @@ func (q *scenarioState) record(job runner.Job, o runner.Outcome) {
 		q.unjudgedInARow = 0
 		q.sight(job, o, count)
 	case o.NoVerdict != "" || o.Invalid != nil:
-		q.unjudged(job.Seed, o)
+		if !job.Guided { // No seed would show why.
+			q.unjudged(job.Seed, o)
+		}
 	default:
 		q.unjudgedInARow = 0
+		q.guide.learn(q.Scenario, job, o.Calls)
 	}
 }
 

@@ -72,7 +72,11 @@ func (r *Result) heading() string {
 }
 
 func (r *Result) totals() string {
-	text := fmt.Sprintf("%s, about %d states", explain.Count(r.Runs, "run"), r.States)
+	text := explain.Count(r.Runs, "run")
+	if r.Guided > 0 {
+		text += fmt.Sprintf(" and %d guided", r.Guided)
+	}
+	text += fmt.Sprintf(", about %d states", r.States)
 	if len(r.Findings) > 0 {
 		text += ", " + explain.Count(len(r.Findings), "finding")
 	}

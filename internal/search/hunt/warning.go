@@ -14,10 +14,7 @@ func (q *scenarioState) warn(job runner.Job, o runner.Outcome, count int) {
 		known := len(q.result.Warnings)
 		f := q.result.addWarning(Finding{
 			Property: v.Property, Cause: v.Cause, Warning: true, Count: count,
-			Sighting: Sighting{
-				Seed: job.Seed, Message: v.Message, Violations: []search.Breach{{Property: v.Property, Message: v.Message}},
-				Repeat: q.options.Repeat(q.Scenario, job.Seed, job.Serial),
-			},
+			Sighting: q.sighting(job, v, []search.Breach{{Property: v.Property, Message: v.Message}}),
 		})
 		if l := (&lead{f, job, o, v}); len(q.result.Warnings) == known {
 			q.updateLead(l)
