@@ -23,6 +23,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
+
+	"github.com/reconsim/reconsim/internal/cluster/realcluster"
 )
 
 // A tally says how much has been compared.
@@ -44,7 +46,7 @@ func TestRandomRequests(t *testing.T) {
 	if err = cmp.Or(err, yaml.Unmarshal(data, &typed), yaml.Unmarshal(data, &crd)); err != nil {
 		t.Fatal(err)
 	}
-	cluster := genuine(t, &typed)
+	cluster := genuine(t, realcluster.Options{CRDs: []*apiextensionsv1.CustomResourceDefinition{&typed}})
 	setUp, ctx := newSide(cluster, "set-up"), t.Context()
 	if err := cmp.Or(setUp.installHooks(ctx), setUp.createNamespace(ctx, true), setUp.awaitHooks(ctx)); err != nil {
 		t.Fatal(err)

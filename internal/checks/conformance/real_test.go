@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"testing"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/reconsim/reconsim/internal/cluster/realcluster"
@@ -21,8 +20,8 @@ import (
 var record = flag.Bool("record", false, "write the real cluster's replies into the cases")
 
 // genuine starts a real control plane, with webhooks on loopback.
-func genuine(t *testing.T, crds ...*apiextensionsv1.CustomResourceDefinition) Target {
-	cluster, err := realcluster.Start(t.Context(), realcluster.Options{CRDs: crds})
+func genuine(t *testing.T, options realcluster.Options) Target {
+	cluster, err := realcluster.Start(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +63,7 @@ func refusingURL(t *testing.T) string {
 
 // TestRealCases checks the recordings against a real cluster, or makes them.
 func TestRealCases(t *testing.T) {
-	target := genuine(t)
+	target := genuine(t, realcluster.Options{})
 	eachCase(t, func(t *testing.T, file string, c *Case) {
 		if slices.Contains(c.Needs, "watch-progress") {
 			t.Skip("needs a newer etcd than conda-forge's")

@@ -91,3 +91,8 @@ func (w *pipeWriter) Write(data []byte) (int, error) {
 	w.Flush()
 	return w.PipeWriter.Write(data)
 }
+
+// bare returns a fresh server that has no controllers and no webhooks.
+func bare() Target {
+	return Target{URL: "http://simulated", Transport: handlerTransport{apiserver.New(apiserver.Options{})}}
+}

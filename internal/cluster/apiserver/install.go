@@ -88,6 +88,7 @@ func prepareManifest(ctx context.Context, t *resource.Type, source *unstructured
 	if !restore {
 		rest.WipeObjectMetaSystemFields(obj)
 		t.Rules.Admit(obj)
+		builtin.Identify(obj)
 	}
 	created := obj.DeepCopyObject().(resource.Object)
 	t.Rules.Prepare(ctx, "", created, nil)

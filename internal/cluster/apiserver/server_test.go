@@ -75,6 +75,14 @@ var _ = Describe("manifests", func() {
 		Expect(c.send(http.MethodPost, "/api/v1/namespaces/default/services", clash).Status.Message).To(ContainSubstring("already allocated"))
 	})
 
+	It("lets an object from a shortened dump be updated, but not spoilt further", func() {
+		c := newCluster(GinkgoTB(), apiserver.Options{})
+		Expect(c.Restore(c.ctx, manifest(`{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":"v","finalizers":["a/b"]}}`))).To(Succeed())
+		c.must(http.MethodPatch, "/api/v1/persistentvolumes/v", `{"metadata":{"finalizers":null}}`)
+		spoilt := c.send(http.MethodPatch, "/api/v1/persistentvolumes/v", `{"spec":{"storageClassName":"A"}}`)
+		Expect(spoilt.Status.Details.Causes).To(ConsistOf(HaveField("Field", "spec.storageClassName")))
+	})
+
 	It("restores a terminating object, which goes with its last finalizer", func() {
 		c := newCluster(GinkgoTB(), apiserver.Options{})
 		Expect(c.Restore(c.ctx, manifest(`{"apiVersion":"example.com/v1","kind":"Widget","spec":{"size":1},"status":{"observedGeneration":6},"metadata":

@@ -65,6 +65,12 @@ func (s *Server) commit(ctx context.Context, t *resource.Type, old, next *store.
 	if s.read(t.Storage.GroupResource()).Get(cmp.Or(old, next).Key) != old {
 		return 0, errRaced
 	}
+	// Another Service may have taken an address meanwhile.
+	if t == builtin.Services && next != nil {
+		if errs := s.addresses.Assign(serviceOf(next)); len(errs) > 0 {
+			return 0, invalid(t, next.Object, errs)
+		}
+	}
 	revision := s.apply(ctx, t, old, next)
 	if t == builtin.CRDs {
 		return revision, s.establishGroupOf(ctx, cmp.Or(next, old))

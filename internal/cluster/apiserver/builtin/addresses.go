@@ -13,6 +13,7 @@ import (
 
 const (
 	firstNodePort, nodePorts = 30000, 2768
+	portTaken                = "provided port is already allocated"
 	addressCount             = 1<<16 - 3
 )
 
@@ -75,10 +76,10 @@ func (a *Addresses) Assign(s *corev1.Service) (errs field.ErrorList) {
 		case *port < firstNodePort || *port >= firstNodePort+nodePorts:
 			errs = append(errs, field.Invalid(path, *port, "provided port is not in the valid range. The range of valid ports is 30000-32767"))
 		case taken(strconv.Itoa(int(*port))):
-			errs = append(errs, field.Invalid(path, *port, "provided port is already allocated"))
+			errs = append(errs, field.Invalid(path, *port, portTaken))
 		}
 	}
-	if spec.Type != corev1.ServiceTypeExternalName && spec.ClusterIP == "" {
+	if spec.Type != corev1.ServiceTypeExternalName && spec.ClusterIP == "" && len(spec.ClusterIPs) == 0 {
 		spec.ClusterIP, _ = pick(addressCount, func(n uint32) string { return fmt.Sprintf("10.96.%d.%d", (n+2)>>8, (n+2)&0xff) })
 		spec.ClusterIPs = []string{spec.ClusterIP}
 	} else if taken(spec.ClusterIP) {
@@ -87,7 +88,19 @@ func (a *Addresses) Assign(s *corev1.Service) (errs field.ErrorList) {
 	}
 	if hasNodePorts(spec) {
 		for i := range spec.Ports {
-			assignPort(specPath.Child("ports").Index(i).Child("nodePort"), &spec.Ports[i].NodePort, ptr.Deref(spec.AllocateLoadBalancerNodePorts, true))
+			port, path := &spec.Ports[i], specPath.Child("ports").Index(i).Child("nodePort")
+			wanted := ptr.Deref(spec.AllocateLoadBalancerNodePorts, true)
+			for j, other := range spec.Ports {
+				switch {
+				case other.NodePort == 0:
+				// One port has one node port, whatever its protocols.
+				case other.Port == port.Port && other.Protocol != port.Protocol && wanted:
+					fill(&port.NodePort, other.NodePort)
+				case j < i && other.Port != port.Port && other.Protocol == port.Protocol && other.NodePort == port.NodePort:
+					errs = append(errs, field.Invalid(path, port.NodePort, portTaken))
+				}
+			}
+			assignPort(path, &port.NodePort, wanted)
 		}
 		assignPort(specPath.Child("healthCheckNodePort"), &spec.HealthCheckNodePort, hasHealthCheck(spec))
 	}

@@ -3,14 +3,12 @@ package builtin
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -41,17 +39,8 @@ var deployments = hooks[*appsv1.Deployment]{
 			d.Generation = old.Generation + 1
 		}
 	},
-	check: func(d *appsv1.Deployment) field.ErrorList {
-		errs := append(notNegative(specPath.Child("replicas"), d.Spec.Replicas), checkWorkload("deployment", d.Spec.Selector, &d.Spec.Template)...)
-		path := specPath.Child("strategy")
-		if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && d.Spec.Strategy.RollingUpdate != nil {
-			errs = append(errs, field.Forbidden(path.Child("rollingUpdate"), "may not be specified when strategy `type` is 'Recreate'"))
-		}
-		if deadline := *d.Spec.ProgressDeadlineSeconds; deadline <= d.Spec.MinReadySeconds {
-			errs = append(errs, field.Invalid(specPath.Child("progressDeadlineSeconds"), deadline, "must be greater than minReadySeconds"))
-		}
-		return append(errs, oneOf(path, d.Spec.Strategy.Type, "Recreate", "RollingUpdate")...)
-	},
+	check:       checkDeployment,
+	checkStatus: checkDeploymentStatus,
 	checkUpdate: func(d, old *appsv1.Deployment) field.ErrorList {
 		return sameSelector(d.Spec.Selector, old.Spec.Selector)
 	},
@@ -66,9 +55,8 @@ var replicaSets = hooks[*appsv1.ReplicaSet]{
 		fillPointer(&r.Spec.Replicas, 1)
 		defaultPodSpec(&r.Spec.Template.Spec)
 	},
-	check: func(r *appsv1.ReplicaSet) field.ErrorList {
-		return append(notNegative(specPath.Child("replicas"), r.Spec.Replicas), checkWorkload("deployment", r.Spec.Selector, &r.Spec.Template)...)
-	},
+	check:       checkReplicaSet,
+	checkStatus: checkReplicaSetStatus,
 	checkUpdate: func(r, old *appsv1.ReplicaSet) field.ErrorList {
 		return sameSelector(r.Spec.Selector, old.Spec.Selector)
 	},
@@ -92,10 +80,9 @@ var daemonSets = hooks[*appsv1.DaemonSet]{
 		}
 		defaultPodSpec(&d.Spec.Template.Spec)
 	},
-	prepare: countTemplateGenerations,
-	check: func(d *appsv1.DaemonSet) field.ErrorList {
-		return checkWorkload("daemonset", d.Spec.Selector, &d.Spec.Template)
-	},
+	prepare:     countTemplateGenerations,
+	check:       checkDaemonSet,
+	checkStatus: checkDaemonSetStatus,
 	checkUpdate: func(d, old *appsv1.DaemonSet) field.ErrorList {
 		return sameSelector(d.Spec.Selector, old.Spec.Selector)
 	},
@@ -119,25 +106,12 @@ func countTemplateGenerations(subresource string, d, old *appsv1.DaemonSet) {
 }
 
 var statefulSets = hooks[*appsv1.StatefulSet]{
-	name:     validation.NameIsDNSLabel,
-	defaults: defaultStatefulSet,
-	check: func(s *appsv1.StatefulSet) field.ErrorList {
-		var claims []string
-		for _, claim := range s.Spec.VolumeClaimTemplates {
-			claims = append(claims, claim.Name)
-		}
-		return append(notNegative(specPath.Child("replicas"), s.Spec.Replicas), checkWorkload("statefulset", s.Spec.Selector, &s.Spec.Template, claims...)...)
-	},
-	checkUpdate: func(s, old *appsv1.StatefulSet) field.ErrorList {
-		if s.Spec.ServiceName == old.Spec.ServiceName && s.Spec.PodManagementPolicy == old.Spec.PodManagementPolicy &&
-			equality.Semantic.DeepEqual(s.Spec.Selector, old.Spec.Selector) &&
-			equality.Semantic.DeepEqual(s.Spec.VolumeClaimTemplates, old.Spec.VolumeClaimTemplates) {
-			return nil
-		}
-		return field.ErrorList{field.Forbidden(specPath, "updates to statefulset spec for fields other than 'replicas', 'ordinals', "+
-			"'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden")}
-	},
-	columns: []string{"Ready"},
+	name:        validation.NameIsDNSLabel,
+	defaults:    defaultStatefulSet,
+	check:       checkStatefulSet,
+	checkUpdate: checkStatefulSetUpdate,
+	checkStatus: checkStatefulSetStatus,
+	columns:     []string{"Ready"},
 	cells: func(s *appsv1.StatefulSet) []any {
 		return []any{fmt.Sprintf("%d/%d", s.Status.ReadyReplicas, *s.Spec.Replicas)}
 	},
@@ -167,12 +141,16 @@ func defaultStatefulSet(s *appsv1.StatefulSet) {
 }
 
 var controllerRevisions = hooks[*appsv1.ControllerRevision]{
+	check: func(r *appsv1.ControllerRevision) field.ErrorList {
+		return append(missingIf(dataPath, len(r.Data.Raw) == 0, "data is mandatory"), notNegative(field.NewPath("revision"), &r.Revision)...)
+	},
 	checkUpdate: func(r, old *appsv1.ControllerRevision) field.ErrorList {
 		return immutable(field.NewPath("data"), r.Data, old.Data)
 	},
 }
 
 var replicationControllers = hooks[*corev1.ReplicationController]{
+	check: checkReplicationController,
 	defaults: func(r *corev1.ReplicationController) {
 		fillPointer(&r.Spec.Replicas, 1)
 		if template := r.Spec.Template; template != nil {
@@ -185,26 +163,4 @@ var replicationControllers = hooks[*corev1.ReplicationController]{
 			defaultPodSpec(&template.Spec)
 		}
 	},
-}
-
-func sameSelector(next, previous *metav1.LabelSelector) field.ErrorList {
-	return immutable(specPath.Child("selector"), next, previous)
-}
-
-// checkWorkload judges the selector and template of a kind whose Pods run for ever.
-func checkWorkload(noun string, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec, claims ...string) field.ErrorList {
-	path := specPath.Child("template")
-	errs := append(required(specPath.Child("selector"), selector != nil), checkSelector(specPath.Child("selector"), selector)...)
-	if selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
-		errs = append(errs, field.Invalid(specPath.Child("selector"), selector, "empty selector is invalid for "+noun))
-	}
-	return slices.Concat(errs, checkSelects(selector, template), checkTemplate(path, template, claims...),
-		oneOf(path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, "Always"))
-}
-
-func checkSelects(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) field.ErrorList {
-	if parsed, err := metav1.LabelSelectorAsSelector(selector); err != nil || parsed.Matches(labels.Set(template.Labels)) {
-		return nil
-	}
-	return field.ErrorList{field.Invalid(specPath.Child("template", "metadata", "labels"), template.Labels, "`selector` does not match template `labels`")}
 }

@@ -29,13 +29,34 @@ var autoscalers = hooks[*autoscalingv2.HorizontalPodAutoscaler]{
 		if len(h.Spec.Metrics) == 0 {
 			h.Spec.Metrics = []autoscalingv2.MetricSpec{cpuMetric(80)}
 		}
+		if b := h.Spec.Behavior; b != nil {
+			doubling := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: 15}
+			defaultScaling(&b.ScaleUp, autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}, doubling)
+			defaultScaling(&b.ScaleDown, doubling)
+			fillPointer(&b.ScaleUp.StabilizationWindowSeconds, 0)
+		}
 	},
-	from: toNewAutoscaler,
+	check: checkAutoscaler,
+	from:  toNewAutoscaler,
+}
+
+func defaultScaling(rules **autoscalingv2.HPAScalingRules, policies ...autoscalingv2.HPAScalingPolicy) {
+	fillPointer(rules, autoscalingv2.HPAScalingRules{})
+	if fillPointer(&(*rules).SelectPolicy, autoscalingv2.MaxChangePolicySelect); (*rules).Policies == nil {
+		(*rules).Policies = policies
+	}
 }
 
 var oldAutoscalers = hooks[*autoscalingv1.HorizontalPodAutoscaler]{
 	defaults: func(h *autoscalingv1.HorizontalPodAutoscaler) { fillPointer(&h.Spec.MinReplicas, 1) },
-	from:     toOldAutoscaler,
+	check: func(h *autoscalingv1.HorizontalPodAutoscaler) field.ErrorList {
+		converted, err := toNewAutoscaler(h)
+		if err != nil {
+			return invalidIf(field.NewPath("metadata", "annotations").Key(remainderKey), true, h.Annotations[remainderKey], err.Error())
+		}
+		return checkAutoscaler(converted)
+	},
+	from: toOldAutoscaler,
 }
 
 // remainderKey is the annotation in which autoscaling/v1 carries what it has no field for.

@@ -3,7 +3,6 @@ package builtin
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -11,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
@@ -20,14 +18,12 @@ import (
 var jobs = hooks[*batchv1.Job]{
 	defaults: defaultJob,
 	prepare: func(_ string, job, old *batchv1.Job) {
-		if old == nil {
-			Identify(job)
+		if old == nil && !*job.Spec.ManualSelector {
+			identify(job, labels.Merge)
 		}
 	},
-	check: func(job *batchv1.Job) field.ErrorList {
-		return slices.Concat(checkJobSpec(specPath, &job.Spec),
-			required(specPath.Child("selector"), job.Spec.Selector != nil), checkSelects(job.Spec.Selector, &job.Spec.Template))
-	},
+	check:       checkJob,
+	checkStatus: checkJobStatus,
 	checkUpdate: checkJobUpdate,
 	fields: func(job *batchv1.Job) fields.Set {
 		return fields.Set{"status.successful": strconv.Itoa(int(job.Status.Succeeded))}
@@ -72,62 +68,23 @@ func defaultJob(job *batchv1.Job) {
 	defaultPodSpec(&spec.Template.Spec)
 }
 
-// Identify gives a Job, unless it brings its own selector, the labels and the
-// selector that tie its Pods to its UID. It leaves other kinds alone.
+// Identify ties the Pods of an installed Job to the UID that it has just been given. It leaves other kinds alone.
 func Identify(obj resource.Object) {
-	job, ok := obj.(*batchv1.Job)
-	if !ok || *job.Spec.ManualSelector {
-		return
+	if job, ok := obj.(*batchv1.Job); ok && !*job.Spec.ManualSelector {
+		identify(job, func(generated, own labels.Set) labels.Set { return labels.Merge(own, generated) })
 	}
-	uid, template := string(job.UID), &job.Spec.Template
+}
+
+// identify gives a Job the labels and the selector that tie its Pods to its UID. Merge settles which value stays where it has one.
+func identify(job *batchv1.Job, merge func(generated, own labels.Set) labels.Set) {
+	template := &job.Spec.Template
 	inherited := len(job.Labels) > 0 && labels.Equals(job.Labels, template.Labels)
-	template.Labels = labels.Merge(template.Labels, labels.Set{
-		"controller-uid": uid, batchv1.ControllerUidLabel: uid, "job-name": job.Name, batchv1.JobNameLabel: job.Name,
-	})
-	if inherited {
+	if template.Labels = merge(generatedLabels(job), template.Labels); inherited {
 		job.Labels = template.Labels
 	}
 	selector := ptr.Deref(job.Spec.Selector, metav1.LabelSelector{})
-	selector.MatchLabels = labels.Merge(selector.MatchLabels, labels.Set{batchv1.ControllerUidLabel: uid})
+	selector.MatchLabels = merge(labels.Set{batchv1.ControllerUidLabel: string(job.UID)}, selector.MatchLabels)
 	job.Spec.Selector = &selector
-}
-
-func checkJobSpec(path *field.Path, spec *batchv1.JobSpec) field.ErrorList {
-	errs := slices.Concat(
-		notNegative(path.Child("parallelism"), spec.Parallelism),
-		notNegative(path.Child("completions"), spec.Completions),
-		notNegative(path.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds),
-		notNegative(path.Child("backoffLimit"), spec.BackoffLimit),
-		notNegative(path.Child("ttlSecondsAfterFinished"), spec.TTLSecondsAfterFinished),
-		checkTemplate(path.Child("template"), &spec.Template))
-	if spec.Template.Spec.RestartPolicy == corev1.RestartPolicyAlways {
-		errs = append(errs, field.Required(path.Child("template", "spec", "restartPolicy"), `valid values: "OnFailure", "Never"`))
-	}
-	return errs
-}
-
-func checkJobUpdate(job, old *batchv1.Job) (errs field.ErrorList) {
-	next, previous := &job.Spec, &old.Spec
-	// An indexed Job may be resized, with its parallelism.
-	if *next.CompletionMode != batchv1.IndexedCompletion || !ptr.Equal(next.Completions, next.Parallelism) {
-		errs = immutable(specPath.Child("completions"), next.Completions, previous.Completions)
-	}
-	allowed := previous.Template
-	// A Job that has never run may still be steered to nodes.
-	if *previous.Suspend && old.Status.StartTime == nil {
-		allowed.Labels, allowed.Annotations = next.Template.Labels, next.Template.Annotations
-		wanted := &next.Template.Spec
-		allowed.Spec.NodeSelector, allowed.Spec.Affinity = wanted.NodeSelector, wanted.Affinity
-		allowed.Spec.Tolerations, allowed.Spec.SchedulingGates = wanted.Tolerations, wanted.SchedulingGates
-	}
-	return slices.Concat(errs,
-		sameSelector(next.Selector, previous.Selector),
-		immutable(specPath.Child("template"), next.Template, allowed),
-		immutable(specPath.Child("completionMode"), next.CompletionMode, previous.CompletionMode),
-		immutable(specPath.Child("podFailurePolicy"), next.PodFailurePolicy, previous.PodFailurePolicy),
-		immutable(specPath.Child("backoffLimitPerIndex"), next.BackoffLimitPerIndex, previous.BackoffLimitPerIndex),
-		immutable(specPath.Child("managedBy"), next.ManagedBy, previous.ManagedBy),
-		immutable(specPath.Child("successPolicy"), next.SuccessPolicy, previous.SuccessPolicy))
 }
 
 var cronJobs = hooks[*batchv1.CronJob]{
@@ -138,16 +95,7 @@ var cronJobs = hooks[*batchv1.CronJob]{
 		fillPointer(&c.Spec.FailedJobsHistoryLimit, 1)
 		defaultPodSpec(&c.Spec.JobTemplate.Spec.Template.Spec)
 	},
-	check: func(c *batchv1.CronJob) field.ErrorList {
-		errs := slices.Concat(
-			required(specPath.Child("schedule"), c.Spec.Schedule != ""),
-			oneOf(specPath.Child("concurrencyPolicy"), c.Spec.ConcurrencyPolicy, "Allow", "Forbid", "Replace"),
-			checkJobSpec(specPath.Child("jobTemplate", "spec"), &c.Spec.JobTemplate.Spec))
-		if len(c.Name) > 52 {
-			errs = append(errs, field.Invalid(field.NewPath("metadata", "name"), c.Name, "must be no more than 52 characters"))
-		}
-		return errs
-	},
+	check:   checkCronJob,
 	columns: []string{"Schedule", "Suspend", "Active"},
 	cells: func(c *batchv1.CronJob) []any {
 		return []any{c.Spec.Schedule, *c.Spec.Suspend, int64(len(c.Status.Active))}

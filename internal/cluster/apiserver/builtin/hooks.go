@@ -18,10 +18,12 @@ type hooks[T resource.Object] struct {
 	defaults func(obj T)
 	admit    func(obj T)
 	prepare  func(subresource string, obj, old T)
-	// check judges any state that a write to the main resource leaves, and checkUpdate the change.
+	// check judges any state that a write to the main resource leaves, checkCreate
+	// what only a new object must obey, and checkUpdate a change.
 	check       func(obj T) field.ErrorList
+	checkCreate func(obj T) field.ErrorList
 	checkUpdate func(obj, old T) field.ErrorList
-	// checkStatus judges a write to a subresource that changes the status.
+	// checkStatus takes their place for a write to the status, or to another part that has a subresource.
 	checkStatus func(subresource string, obj, old T) field.ErrorList
 	fields      func(obj T) fields.Set
 	// from converts the resource's other version into this one.
@@ -52,6 +54,9 @@ func (h hooks[T]) erase() hooks[resource.Object] {
 	}
 	if h.check != nil {
 		out.check = func(obj resource.Object) field.ErrorList { return h.check(typed(obj)) }
+	}
+	if h.checkCreate != nil {
+		out.checkCreate = func(obj resource.Object) field.ErrorList { return h.checkCreate(typed(obj)) }
 	}
 	if h.checkUpdate != nil {
 		out.checkUpdate = func(obj, old resource.Object) field.ErrorList { return h.checkUpdate(typed(obj), typed(old)) }

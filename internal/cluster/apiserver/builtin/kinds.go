@@ -59,7 +59,7 @@ func coreEntries() []entry {
 		{"ConfigMap", "configmaps", "cm", 0, configMaps},
 		{"Endpoints", "endpoints", "ep", createsOnUpdate, endpoints},
 		{"Event", "events", "ev", createsOnUpdate | anyName | anyFinalizer, coreEvents},
-		{"LimitRange", "limitranges", "limits", createsOnUpdate, nil},
+		{"LimitRange", "limitranges", "limits", createsOnUpdate, limitRanges},
 		{"Namespace", "namespaces", "ns", clusterScoped | hasStatus | returnsDeleted, namespaces},
 		{"Node", "nodes", "no", clusterScoped | hasStatus, nodes},
 		{"PersistentVolumeClaim", "persistentvolumeclaims", "pvc", hasStatus | returnsDeleted, claims},
@@ -67,7 +67,7 @@ func coreEntries() []entry {
 		{"Pod", "pods", "po", workload | returnsDeleted, pods},
 		{"PodTemplate", "podtemplates", "", countsGenerations | returnsDeleted, podTemplates},
 		{"ReplicationController", "replicationcontrollers", "rc", workload | orphansByDefault, replicationControllers},
-		{"ResourceQuota", "resourcequotas", "quota", hasStatus | returnsDeleted, nil},
+		{"ResourceQuota", "resourcequotas", "quota", hasStatus | returnsDeleted, resourceQuotas},
 		{"Secret", "secrets", "", 0, secrets},
 		{"ServiceAccount", "serviceaccounts", "sa", returnsDeleted, nil},
 		{"Service", "services", "svc", hasStatus | inAll | createsOnUpdate | returnsDeleted, services},
@@ -104,14 +104,14 @@ func workloadGroups() []group {
 			{"CertificateSigningRequest", "certificatesigningrequests", "csr", clusterScoped | hasStatus | anyName, signingRequests},
 		}},
 		{"networking.k8s.io/v1", []entry{
-			{"IngressClass", "ingressclasses", "", clusterScoped | countsGenerations, nil},
-			{"Ingress", "ingresses", "ing", hasStatus | countsGenerations, nil},
+			{"IngressClass", "ingressclasses", "", clusterScoped | countsGenerations, ingressClasses},
+			{"Ingress", "ingresses", "ing", hasStatus | countsGenerations, ingresses},
 			{"IPAddress", "ipaddresses", "ip", clusterScoped | anyName, nil},
 			{"NetworkPolicy", "networkpolicies", "netpol", countsGenerations, networkPolicies},
 			{"ServiceCIDR", "servicecidrs", "", clusterScoped | hasStatus, nil},
 		}},
 		{"policy/v1", []entry{
-			{"PodDisruptionBudget", "poddisruptionbudgets", "pdb", hasStatus | countsGenerations | needsResourceVersion | anyName | anyFinalizer, nil},
+			{"PodDisruptionBudget", "poddisruptionbudgets", "pdb", hasStatus | countsGenerations | needsResourceVersion | anyName | anyFinalizer, disruptionBudgets},
 		}},
 	}
 }
@@ -125,7 +125,7 @@ func clusterGroups() []group {
 			{"Role", "roles", "", rbacKind, roles},
 		}},
 		{"storage.k8s.io/v1", []entry{
-			{"CSIDriver", "csidrivers", "", clusterScoped | needsResourceVersion | returnsDeleted, nil},
+			{"CSIDriver", "csidrivers", "", clusterScoped | needsResourceVersion | returnsDeleted, storageDrivers},
 			{"CSINode", "csinodes", "", clusterScoped | needsResourceVersion | returnsDeleted, nil},
 			{"CSIStorageCapacity", "csistoragecapacities", "", needsResourceVersion, nil},
 			{"StorageClass", "storageclasses", "sc", clusterScoped | returnsDeleted, storageClasses},
@@ -134,14 +134,14 @@ func clusterGroups() []group {
 		}},
 		{"admissionregistration.k8s.io/v1", []entry{
 			{"MutatingWebhookConfiguration", "mutatingwebhookconfigurations", "", policy, mutatingWebhooks},
-			{"ValidatingAdmissionPolicy", "validatingadmissionpolicies", "", policy | hasStatus, nil},
+			{"ValidatingAdmissionPolicy", "validatingadmissionpolicies", "", policy | hasStatus, policies},
 			{"ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", "", policy, policyBindings},
 			{"ValidatingWebhookConfiguration", "validatingwebhookconfigurations", "", policy, validatingWebhooks},
 		}},
 		{"apiextensions.k8s.io/v1", []entry{{"CustomResourceDefinition", "customresourcedefinitions", "crd crds", policy | hasStatus, crds}}},
 		{"scheduling.k8s.io/v1", []entry{{"PriorityClass", "priorityclasses", "pc", clusterScoped | countsGenerations, priorityClasses}}},
 		{"coordination.k8s.io/v1", []entry{{"Lease", "leases", "", createsOnUpdate | needsResourceVersion | anyFinalizer, leases}}},
-		{"node.k8s.io/v1", []entry{{"RuntimeClass", "runtimeclasses", "", clusterScoped | createsOnUpdate | needsResourceVersion | anyFinalizer, nil}}},
+		{"node.k8s.io/v1", []entry{{"RuntimeClass", "runtimeclasses", "", clusterScoped | createsOnUpdate | needsResourceVersion | anyFinalizer, runtimeClasses}}},
 		{"discovery.k8s.io/v1", []entry{{"EndpointSlice", "endpointslices", "", countsGenerations, endpointSlices}}},
 		{"resource.k8s.io/v1", []entry{
 			{"DeviceClass", "deviceclasses", "", clusterScoped | countsGenerations | returnsDeleted, nil},

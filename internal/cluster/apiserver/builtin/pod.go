@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -25,16 +25,31 @@ var pods = hooks[*corev1.Pod]{
 			pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
 			if len(pod.Spec.SchedulingGates) > 0 {
 				pod.Status.Conditions = []corev1.PodCondition{{
-					Type: corev1.PodScheduled, Status: corev1.ConditionFalse, LastTransitionTime: resource.Now(),
+					Type: corev1.PodScheduled, Status: corev1.ConditionFalse, LastTransitionTime: pod.CreationTimestamp,
 					Reason: corev1.PodReasonSchedulingGated, Message: "Scheduling is blocked due to non-empty scheduling gates",
 				}}
 			}
 		case subresource == resource.Status:
 			pod.DeletionTimestamp, pod.OwnerReferences = nil, old.OwnerReferences
 			fill(&pod.Status.QOSClass, old.Status.QOSClass)
+		case subresource != "":
+			confine(subresource, pod, old)
 		}
 	},
-	check:       func(pod *corev1.Pod) field.ErrorList { return checkPodSpec(specPath, &pod.Spec) },
+	check: func(pod *corev1.Pod) field.ErrorList {
+		// A template's image may have spaces around it, which is found only when a Pod is made.
+		trimmed := func(path *field.Path, c corev1.Container) field.ErrorList {
+			return invalidIf(path.Child("image"), strings.TrimSpace(c.Image) != c.Image, c.Image, "must not have leading or trailing whitespace")
+		}
+		return slices.Concat(checkPodSpec(specPath, &pod.Spec),
+			each(specPath.Child("containers"), pod.Spec.Containers, trimmed), each(specPath.Child("initContainers"), pod.Spec.InitContainers, trimmed))
+	},
+	checkCreate: func(pod *corev1.Pod) field.ErrorList {
+		return append(
+			forbiddenIf(specPath.Child("ephemeralContainers"), len(pod.Spec.EphemeralContainers) > 0, "cannot be set on create; use the ephemeralcontainers updates instead"),
+			forbiddenIf(specPath.Child("nodeName"), pod.Spec.NodeName != "" && len(pod.Spec.SchedulingGates) > 0, "cannot be set until all schedulingGates have been cleared")...)
+	},
+	checkStatus: checkPodPart,
 	checkUpdate: checkPodUpdate,
 	fields: func(pod *corev1.Pod) fields.Set {
 		return fields.Set{
@@ -57,14 +72,7 @@ var podTemplates = hooks[*corev1.PodTemplate]{
 
 func defaultPod(pod *corev1.Pod) {
 	for _, c := range containersOf(&pod.Spec) {
-		for name, limit := range c.Resources.Limits {
-			if _, ok := c.Resources.Requests[name]; !ok {
-				if c.Resources.Requests == nil {
-					c.Resources.Requests = corev1.ResourceList{}
-				}
-				c.Resources.Requests[name] = limit.DeepCopy()
-			}
-		}
+		fillResources(&c.Resources.Requests, c.Resources.Limits)
 		for i := range c.Ports {
 			if pod.Spec.HostNetwork {
 				fill(&c.Ports[i].HostPort, c.Ports[i].ContainerPort)
@@ -73,7 +81,10 @@ func defaultPod(pod *corev1.Pod) {
 	}
 	fillPointer(&pod.Spec.EnableServiceLinks, true)
 	defaultPodSpec(&pod.Spec)
-	if status := &pod.Status; status.PodIP != "" && len(status.PodIPs) == 0 {
+	if *pod.Spec.TerminationGracePeriodSeconds < 0 {
+		pod.Spec.TerminationGracePeriodSeconds = ptr.To[int64](1)
+	}
+	if status := &pod.Status; status.PodIP != "" && (len(status.PodIPs) == 0 || status.PodIPs[0].IP != status.PodIP) {
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	} else if len(status.PodIPs) > 0 {
 		fill(&status.PodIP, status.PodIPs[0].IP)
@@ -113,43 +124,6 @@ func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 	return corev1.PodQOSBurstable
 }
 
-func checkPodUpdate(pod, old *corev1.Pod) (errs field.ErrorList) {
-	if len(pod.Spec.Containers) != len(old.Spec.Containers) {
-		return field.ErrorList{field.Forbidden(specPath.Child("containers"), "pod updates may not add or remove containers")}
-	}
-	if len(pod.Spec.InitContainers) != len(old.Spec.InitContainers) {
-		return field.ErrorList{field.Forbidden(specPath.Child("initContainers"), "pod updates may not add or remove containers")}
-	}
-	for _, had := range old.Spec.Tolerations {
-		if !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.MatchToleration(&had) }) {
-			errs = append(errs, field.Forbidden(specPath.Child("tolerations"), "existing toleration can not be modified except its tolerationSeconds"))
-			break
-		}
-	}
-	for i, gate := range pod.Spec.SchedulingGates {
-		if !slices.Contains(old.Spec.SchedulingGates, gate) {
-			errs = append(errs, field.Forbidden(specPath.Child("schedulingGates").Index(i).Child("name"),
-				fmt.Sprintf("only deletion is allowed, but found new scheduling gate '%s'", gate.Name)))
-		}
-	}
-	rest := pod.Spec.DeepCopy()
-	previous := containersOf(&old.Spec)
-	for i, c := range containersOf(rest) {
-		c.Image = previous[i].Image
-	}
-	rest.ActiveDeadlineSeconds, rest.Tolerations, rest.SchedulingGates = old.Spec.ActiveDeadlineSeconds, old.Spec.Tolerations, old.Spec.SchedulingGates
-	// Until its gates are lifted, a Pod may still be steered to nodes.
-	if len(old.Spec.SchedulingGates) > 0 {
-		rest.NodeSelector, rest.Affinity = old.Spec.NodeSelector, old.Spec.Affinity
-	}
-	if !equality.Semantic.DeepEqual(rest, &old.Spec) {
-		errs = append(errs, field.Forbidden(specPath, "pod updates may not change fields other than `spec.containers[*].image`,"+
-			"`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),"+
-			"`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)"))
-	}
-	return errs
-}
-
 func podCells(pod *corev1.Pod) []any {
 	ready, restarts := 0, 0
 	for _, container := range pod.Status.ContainerStatuses {
@@ -164,9 +138,3 @@ func podCells(pod *corev1.Pod) []any {
 	}
 	return []any{fmt.Sprintf("%d/%d", ready, len(pod.Spec.Containers)), status, strconv.Itoa(restarts)}
 }
-
-// The subresources that change a part of a Pod's spec.
-const (
-	resize              = "resize"
-	ephemeralContainers = "ephemeralcontainers"
-)

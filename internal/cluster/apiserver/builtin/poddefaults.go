@@ -1,8 +1,7 @@
 package builtin
 
 import (
-	"strings"
-
+	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 )
@@ -20,6 +19,9 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 	for _, container := range containersOf(spec) {
 		defaultContainer(container)
 	}
+	for i := range spec.EphemeralContainers {
+		defaultContainer((*corev1.Container)(&spec.EphemeralContainers[i].EphemeralContainerCommon))
+	}
 	for i := range spec.Volumes {
 		defaultVolume(&spec.Volumes[i].VolumeSource)
 	}
@@ -34,17 +36,20 @@ func containersOf(spec *corev1.PodSpec) (containers []*corev1.Container) {
 	return containers
 }
 
+// pullPolicy is Always for the tag latest, which an image with neither tag nor digest has.
 func pullPolicy(image string) corev1.PullPolicy {
-	name, _, hasDigest := strings.Cut(image, "@")
-	_, tag, hasTag := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || image != "" && !hasTag && !hasDigest {
-		return corev1.PullAlways
+	if named, err := reference.ParseNormalizedNamed(image); err == nil {
+		if tagged, ok := reference.TagNameOnly(named).(reference.Tagged); ok && tagged.Tag() == "latest" {
+			return corev1.PullAlways
+		}
 	}
 	return corev1.PullIfNotPresent
 }
 
 func defaultContainer(c *corev1.Container) {
-	fill(&c.ImagePullPolicy, pullPolicy(c.Image))
+	if c.ImagePullPolicy == "" {
+		c.ImagePullPolicy = pullPolicy(c.Image)
+	}
 	fill(&c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
 	fill(&c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
 	for i := range c.Ports {

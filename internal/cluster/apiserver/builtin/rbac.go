@@ -2,12 +2,19 @@ package builtin
 
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 var roles = hooks[*rbacv1.Role]{check: func(r *rbacv1.Role) field.ErrorList { return checkPolicyRules(r.Rules, true) }}
 
-var clusterRoles = hooks[*rbacv1.ClusterRole]{check: func(r *rbacv1.ClusterRole) field.ErrorList { return checkPolicyRules(r.Rules, false) }}
+var clusterRoles = hooks[*rbacv1.ClusterRole]{check: func(r *rbacv1.ClusterRole) field.ErrorList {
+	path := field.NewPath("aggregationRule", "clusterRoleSelectors")
+	return append(checkPolicyRules(r.Rules, false), given(path, r.AggregationRule, func(path *field.Path, a rbacv1.AggregationRule) field.ErrorList {
+		return append(missingIf(path, len(a.ClusterRoleSelectors) == 0, "at least one clusterRoleSelector required if aggregationRule is non-nil"),
+			each(path, a.ClusterRoleSelectors, func(path *field.Path, s metav1.LabelSelector) field.ErrorList { return checkSelector(path, &s) })...)
+	})...)
+}}
 
 var roleBindings = hooks[*rbacv1.RoleBinding]{
 	defaults:    func(b *rbacv1.RoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
@@ -35,6 +42,8 @@ func checkPolicyRules(rules []rbacv1.PolicyRule, namespaced bool) (errs field.Er
 			if namespaced {
 				errs = append(errs, field.Invalid(path.Child("nonResourceURLs"), rule.NonResourceURLs, "namespaced rules cannot apply to non-resource URLs"))
 			}
+			errs = append(errs, invalidIf(path.Child("nonResourceURLs"), len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0, rule.NonResourceURLs,
+				"rules cannot apply to both regular resources and non-resource URLs")...)
 			continue
 		}
 		if len(rule.APIGroups) == 0 {
@@ -65,7 +74,7 @@ func checkBinding(role rbacv1.RoleRef, subjects []rbacv1.Subject, namespaced boo
 	}
 	errs := oneOf(roleRefPath.Child("apiGroup"), role.APIGroup, rbacv1.GroupName)
 	errs = append(errs, oneOf(roleRefPath.Child("kind"), role.Kind, kinds...)...)
-	errs = append(errs, required(roleRefPath.Child("name"), role.Name != "")...)
+	errs = append(errs, isPathSegment.required(roleRefPath.Child("name"), role.Name)...)
 	for i, subject := range subjects {
 		path := field.NewPath("subjects").Index(i)
 		errs = append(errs, required(path.Child("name"), subject.Name != "")...)
@@ -73,6 +82,9 @@ func checkBinding(role rbacv1.RoleRef, subjects []rbacv1.Subject, namespaced boo
 		if subject.Kind == rbacv1.ServiceAccountKind {
 			errs = append(errs, oneOf(path.Child("apiGroup"), subject.APIGroup, "")...)
 			errs = append(errs, required(path.Child("namespace"), namespaced || subject.Namespace != "")...)
+			errs = append(errs, isSubdomain.optional(path.Child("name"), subject.Name)...)
+		} else if subject.Kind == rbacv1.UserKind || subject.Kind == rbacv1.GroupKind {
+			errs = append(errs, oneOf(path.Child("apiGroup"), subject.APIGroup, rbacv1.GroupName)...)
 		}
 	}
 	return errs

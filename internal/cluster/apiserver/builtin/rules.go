@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -141,9 +142,9 @@ func (r *rules) Validate(_ context.Context, subresource string, obj, old resourc
 	} else {
 		errs = append(resource.ValidateMetaUpdate(obj, old), r.checkFinalizers(obj)...)
 	}
-	if writesStatus(subresource) {
+	if subresource != "" && subresource != Finalize {
 		if r.hooks.checkStatus != nil {
-			errs = append(errs, r.hooks.checkStatus(subresource, obj, old)...)
+			errs = append(errs, introduced(func(obj resource.Object) field.ErrorList { return r.hooks.checkStatus(subresource, obj, old) }, obj, old)...)
 		}
 		return errs
 	}
@@ -156,12 +157,28 @@ func (r *rules) Validate(_ context.Context, subresource string, obj, old resourc
 		errs = append(append(errs, resource.ValidateMeta(obj, r.t.Namespaced, r.nameRule())...), r.checkFinalizers(obj)...)
 	}
 	if r.hooks.check != nil {
-		errs = append(errs, r.hooks.check(obj)...)
+		errs = append(errs, introduced(r.hooks.check, obj, old)...)
+	}
+	if old == nil && r.hooks.checkCreate != nil {
+		errs = append(errs, r.hooks.checkCreate(obj)...)
 	}
 	if old != nil && !again && r.hooks.checkUpdate != nil {
 		errs = append(errs, r.hooks.checkUpdate(obj, old)...)
 	}
 	return errs
+}
+
+// introduced returns the errors of obj that old does not have. Only an object from a
+// shortened dump has any, and a real one could be updated.
+func introduced(check func(resource.Object) field.ErrorList, obj, old resource.Object) field.ErrorList {
+	errs := check(obj)
+	if len(errs) == 0 || old == nil {
+		return errs
+	}
+	inherited := check(old)
+	return slices.DeleteFunc(errs, func(err *field.Error) bool {
+		return slices.ContainsFunc(inherited, func(had *field.Error) bool { return had.Error() == err.Error() })
+	})
 }
 
 var rechecksMetadata = map[string]bool{

@@ -7,11 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 var services = hooks[*corev1.Service]{
@@ -21,14 +18,13 @@ var services = hooks[*corev1.Service]{
 		if subresource == "" {
 			prepareService(&s.Spec, old)
 		}
-	},
-	check: checkService,
-	checkUpdate: func(s, old *corev1.Service) field.ErrorList {
-		if len(s.Spec.ClusterIPs) == 0 || len(old.Spec.ClusterIPs) == 0 || s.Spec.ClusterIPs[0] == old.Spec.ClusterIPs[0] {
-			return nil
+		if subresource == "" && s.Spec.Type != corev1.ServiceTypeLoadBalancer {
+			s.Status.LoadBalancer = corev1.LoadBalancerStatus{}
 		}
-		return field.ErrorList{field.Invalid(specPath.Child("clusterIPs").Index(0), s.Spec.ClusterIPs, "may not change once set")}
 	},
+	check:       checkService,
+	checkUpdate: checkServiceUpdate,
+	checkStatus: checkServiceStatus,
 	fields: func(s *corev1.Service) fields.Set {
 		return fields.Set{"spec.clusterIP": s.Spec.ClusterIP, "spec.type": string(s.Spec.Type)}
 	},
@@ -146,36 +142,4 @@ func inherit(spec, old *corev1.ServiceSpec) {
 	if spec.Type != corev1.ServiceTypeLoadBalancer && old.Type == corev1.ServiceTypeLoadBalancer {
 		spec.AllocateLoadBalancerNodePorts, spec.LoadBalancerClass = nil, nil
 	}
-}
-
-func checkService(s *corev1.Service) field.ErrorList {
-	spec := &s.Spec
-	headless, alias := spec.ClusterIP == corev1.ClusterIPNone, spec.Type == corev1.ServiceTypeExternalName
-	errs := required(specPath.Child("ports"), len(spec.Ports) > 0 || headless || alias)
-	if headless && hasNodePorts(spec) {
-		errs = append(errs, field.Invalid(specPath.Child("clusterIPs").Index(0), spec.ClusterIP, fmt.Sprintf("may not be set to 'None' for %s services", spec.Type)))
-	}
-	if alias {
-		errs = append(errs, required(specPath.Child("externalName"), spec.ExternalName != "")...)
-	}
-	names := map[string]bool{}
-	for i, port := range spec.Ports {
-		path := specPath.Child("ports").Index(i)
-		if port.Name != "" || len(spec.Ports) > 1 {
-			errs = append(errs, checkLabelName(path.Child("name"), port.Name, names)...)
-		}
-		errs = slices.Concat(errs, checkPortNumber(path.Child("port"), port.Port), oneOf(path.Child("protocol"), port.Protocol, "SCTP", "TCP", "UDP"))
-		if target := port.TargetPort; target.Type == intstr.Int {
-			errs = append(errs, checkPortNumber(path.Child("targetPort"), target.IntVal)...)
-		} else {
-			errs = append(errs, invalid(path.Child("targetPort"), target.StrVal, utilvalidation.IsValidPortName(target.StrVal))...)
-		}
-		if spec.Type == corev1.ServiceTypeClusterIP && port.NodePort != 0 {
-			errs = append(errs, field.Forbidden(path.Child("nodePort"), "may not be used when `type` is 'ClusterIP'"))
-		}
-	}
-	return slices.Concat(errs,
-		metavalidation.ValidateLabels(spec.Selector, specPath.Child("selector")),
-		oneOf(specPath.Child("sessionAffinity"), spec.SessionAffinity, "ClientIP", "None"),
-		oneOf(specPath.Child("type"), spec.Type, "ClusterIP", "ExternalName", "LoadBalancer", "NodePort"))
 }

@@ -5,14 +5,12 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	pluginwebhook "k8s.io/apiserver/pkg/admission/plugin/webhook"
 	utilwebhook "k8s.io/apiserver/pkg/util/webhook"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/admission"
-	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
 )
 
 var mutatingWebhooks = hooks[*registrationv1.MutatingWebhookConfiguration]{
@@ -64,9 +62,31 @@ var validatingWebhooks = hooks[*registrationv1.ValidatingWebhookConfiguration]{
 	cells:   func(c *registrationv1.ValidatingWebhookConfiguration) []any { return []any{int64(len(c.Webhooks))} },
 }
 
+var policies = hooks[*registrationv1.ValidatingAdmissionPolicy]{
+	defaults: func(p *registrationv1.ValidatingAdmissionPolicy) {
+		fillPointer(&p.Spec.FailurePolicy, registrationv1.Fail)
+		defaultMatch(p.Spec.MatchConstraints)
+	},
+}
+
 // A binding is what puts a policy in force, so its author must learn that nothing follows.
-var policyBindings = hooks[resource.Object]{
-	warning: "reconsim does not model ValidatingAdmissionPolicy: the binding is stored, and never enforced",
+var policyBindings = hooks[*registrationv1.ValidatingAdmissionPolicyBinding]{
+	defaults: func(b *registrationv1.ValidatingAdmissionPolicyBinding) { defaultMatch(b.Spec.MatchResources) },
+	warning:  "reconsim does not model ValidatingAdmissionPolicy: the binding is stored, and never enforced",
+}
+
+func defaultMatch(m *registrationv1.MatchResources) {
+	if m == nil {
+		return
+	}
+	fillPointer(&m.MatchPolicy, registrationv1.Equivalent)
+	fillPointer(&m.NamespaceSelector, metav1.LabelSelector{})
+	fillPointer(&m.ObjectSelector, metav1.LabelSelector{})
+	for _, rules := range [][]registrationv1.NamedRuleWithOperations{m.ResourceRules, m.ExcludeResourceRules} {
+		for i := range rules {
+			fillPointer(&rules[i].Scope, registrationv1.AllScopes)
+		}
+	}
 }
 
 func defaultWebhookTargets(service *registrationv1.ServiceReference, rules []registrationv1.RuleWithOperations) {
@@ -109,14 +129,17 @@ func checkWebhook(path *field.Path, w pluginwebhook.WebhookAccessor, names map[s
 	case !slices.Contains(versions, "v1") && !slices.Contains(versions, "v1beta1"):
 		errs = append(errs, field.Invalid(path.Child("admissionReviewVersions"), versions, "must include at least one of v1, v1beta1"))
 	}
+	offered := map[string]bool{}
+	for i, version := range w.GetAdmissionReviewVersions() {
+		at := path.Child("admissionReviewVersions").Index(i)
+		errs = append(errs, first(invalidIf(at, offered[version], version, "duplicate version"), syntax(utilvalidation.IsDNS1035Label).check(at, version))...)
+		offered[version] = true
+	}
 	return append(errs, unique(path.Child("name"), w.GetName(), names)...)
 }
 
-func checkSelector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList {
-	return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
-}
-
 func checkWebhookRule(path *field.Path, rule registrationv1.RuleWithOperations) field.ErrorList {
+	notEmpty := func(path *field.Path, text string) field.ErrorList { return required(path, text != "") }
 	errs := required(path.Child("operations"), len(rule.Operations) > 0)
 	for i, operation := range rule.Operations {
 		errs = append(errs, oneOf(path.Child("operations").Index(i), operation, "*", "CONNECT", "CREATE", "DELETE", "UPDATE")...)
@@ -124,7 +147,9 @@ func checkWebhookRule(path *field.Path, rule registrationv1.RuleWithOperations) 
 	return slices.Concat(errs,
 		required(path.Child("apiGroups"), len(rule.APIGroups) > 0),
 		required(path.Child("apiVersions"), len(rule.APIVersions) > 0),
+		each(path.Child("apiVersions"), rule.APIVersions, notEmpty),
 		required(path.Child("resources"), len(rule.Resources) > 0),
+		each(path.Child("resources"), rule.Resources, notEmpty),
 		oneOf(path.Child("scope"), *rule.Scope, "*", "Cluster", "Namespaced"))
 }
 
