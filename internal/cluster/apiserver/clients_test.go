@@ -86,7 +86,10 @@ var _ = Describe("client-go, speaking protobuf", func() {
 	It("shares one store between the two versions of an autoscaler", func() {
 		_, err := clients.AutoscalingV1().HorizontalPodAutoscalers("default").Create(c.ctx, &autoscalingv1.HorizontalPodAutoscaler{
 			ObjectMeta: metav1.ObjectMeta{Name: "h"},
-			Spec:       autoscalingv1.HorizontalPodAutoscalerSpec{MaxReplicas: 3, TargetCPUUtilizationPercentage: ptr.To[int32](50)},
+			Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
+				ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "d"},
+				MaxReplicas:    3, TargetCPUUtilizationPercentage: ptr.To[int32](50),
+			},
 		}, metav1.CreateOptions{})
 		Expect(err).NotTo(HaveOccurred())
 		c.must(http.MethodPatch, "/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers/h", `{"spec":{"behavior":{"scaleUp":{"selectPolicy":"Min"}}}}`)

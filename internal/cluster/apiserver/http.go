@@ -3,12 +3,23 @@ package apiserver
 import (
 	"context"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"time"
 )
 
-const bookmarkInterval = time.Minute
+// BookmarkInterval is how often a watch that asks for bookmarks gets one.
+const BookmarkInterval = time.Minute
+
+// WatchTimeout is how long a watch lasts that asks for so many seconds. If it
+// asks for none, a real server draws between half an hour and an hour.
+func WatchTimeout(seconds int64) time.Duration {
+	if seconds <= 0 {
+		return 30 * time.Minute
+	}
+	return time.Duration(min(seconds, math.MaxInt32)) * time.Second
+}
 
 // ServeHTTP is Handle for a real connection. It streams a watch until that
 // ends or times out, or the client leaves.
@@ -26,11 +37,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (w *Watch) stream(ctx context.Context, out http.ResponseWriter) {
 	defer w.Stop()
-	if w.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, w.timeout)
-		defer cancel()
-	}
+	ctx, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
 	ready := make(chan struct{}, 1)
 	w.OnReady(func() {
 		select {
@@ -38,7 +46,7 @@ func (w *Watch) stream(ctx context.Context, out http.ResponseWriter) {
 		default:
 		}
 	})
-	bookmarks := time.NewTicker(bookmarkInterval)
+	bookmarks := time.NewTicker(BookmarkInterval)
 	defer bookmarks.Stop()
 	for w.drain(out) && !w.Ended() {
 		select {

@@ -140,6 +140,21 @@ var _ = Describe("a write that waits in a webhook", func() {
 })
 
 var _ = Describe("writes", func() {
+	It("never give two Services one node port, even if both wait in a webhook", func() {
+		const services, service = "/api/v1/namespaces/default/services", `{"metadata":{"name":%q},"spec":{"type":"NodePort","ports":[{"port":80,"nodePort":30080}]}}`
+		hook := widgetWebhook.DeepCopy()
+		fieldOf(hook, "webhooks").([]any)[0].(map[string]any)["rules"] = []any{map[string]any{
+			"apiGroups": []any{""}, "apiVersions": []any{"v1"}, "resources": []any{"services"}, "operations": []any{"CREATE"},
+		}}
+		var c cluster
+		c = newCluster(GinkgoTB(), apiserver.Options{Webhooks: allowing(func(_ *http.Request, r *admissionv1.AdmissionRequest) {
+			if r.Name == "slow" {
+				c.must(http.MethodPost, services, fmt.Sprintf(service, "quick"))
+			}
+		})}, hook)
+		Expect(c.send(http.MethodPost, services, fmt.Sprintf(service, "slow")).Status.Message).To(ContainSubstring("already allocated"))
+	})
+
 	It("reach observers in order, unless they change nothing", func() {
 		c := newCluster(GinkgoTB(), apiserver.Options{})
 		var seen []string

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -32,7 +31,7 @@ func (q *request) watch() (*Response, error) {
 	w := &Watch{
 		s: q.s, t: q.t, chosen: chosen, format: q.format,
 		bookmarks: options.AllowWatchBookmarks,
-		timeout:   time.Duration(ptr.Deref(options.TimeoutSeconds, 0)) * time.Second,
+		timeout:   WatchTimeout(ptr.Deref(options.TimeoutSeconds, 0)),
 	}
 	if w.after, err = q.parseRevision(options.ResourceVersion); err != nil {
 		return nil, err
