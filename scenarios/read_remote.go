@@ -11,8 +11,13 @@ import (
 	"github.com/reconsim/reconsim/internal/play/fakes"
 )
 
-func (r *reader) remotes(n *yaml.Node) []Remote {
+func (r *reader) remotes(n *yaml.Node, earlier []Remote) []Remote {
 	served := map[string]bool{}
+	for _, remote := range earlier {
+		for _, host := range remote.Hosts {
+			served[host] = true
+		}
+	}
 	return each(n, func(n *yaml.Node) Remote {
 		before := r.count
 		remote := Remote{Pos: r.pos(n)}

@@ -31,7 +31,7 @@ const (
 var (
 	scenarioFields = []string{
 		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within", "workloads",
-		"steps", "explore", "script", "rules", "sameOutcome", "strict", "waive", "expect",
+		"steps", "explore", "script", "rules", "sameOutcome", "strict", "waive", "expect", "include",
 	}
 	metadataFields = []string{"name", "description"}
 	operatorFields = []string{"name", "serviceAccount", "leaderElection"}
@@ -92,7 +92,7 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 	s.Install = r.installable(r.manifests(c.get("install"), "install"), nil)
 	s.Programs = r.programs(c.get("programs"), s.Install)
 	s.Given = r.manifests(c.get("given"), "given")
-	s.Remotes = r.remotes(c.get("remotes"))
+	s.Remotes = r.remotes(c.get("remotes"), nil)
 	s.Faults = r.faults(c.get("faults"))
 	s.Runs = r.positive(c.get("runs"), "runs", defaultRuns)
 	s.Within = cmp.Or(r.period(c.get("within"), "within"), defaultWithin)
@@ -108,7 +108,8 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 	s.Rules = r.rules(c.get("rules"))
 	s.SameOutcome = r.boolean(c.get("sameOutcome"), "sameOutcome")
 	s.Strict = r.boolean(c.get("strict"), "strict")
-	s.Waive = each(c.get("waive"), func(n *yaml.Node) Waiver { return r.waiver(n, s.Rules) })
+	r.include(c.get("include"), s)
+	s.Waive = slices.Concat(s.Waive, each(c.get("waive"), func(n *yaml.Node) Waiver { return r.waiver(n, s.Rules) }))
 	if n := c.get("expect"); n != nil {
 		expect := r.record(n, "expect", expectFields)
 		s.Expect = &Expectation{r.property(expect.need("violation"), s.Rules), expect.optional("message"), r.pos(n)}

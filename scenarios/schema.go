@@ -118,6 +118,7 @@ func scenarioShape() shape {
 			"leaderElection": booleanShape.doc("Run two replicas that compete for a Lease."),
 		}, "name"))).doc("The operators to run, as name or name@version. Default: the first version of each name."),
 		"install":   manifestShape.doc("Files, folders, kustomize folders, module: paths or objects that are in place before operators start and never torn down."),
+		"include":   several(textShape).doc("Files with more remotes, manifests, arguments, variables, rules, waivers and settings."),
 		"given":     manifestShape.doc("Objects as kubectl get printed them, stored as they are."),
 		"remotes":   several(remoteShape()).doc("JSON APIs that the operators may call."),
 		"faults":    several(enum(append(AllFaults(), "all", "none")...)).doc("The faults that may strike: all (default), none, or a list."),

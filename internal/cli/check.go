@@ -53,6 +53,7 @@ func addProjectFlags(cmd *cobra.Command, options *project.Options) {
 	flags.StringVar(&options.Main, "main", "", "the operator's main `package`, in place of the one that would be found")
 	flags.StringArrayVar(&options.Manifests, "manifests", nil, "a `path` that installs the operator: a file, a folder, a kustomization or a chart; may repeat")
 	flags.StringArrayVar(&options.Samples, "samples", nil, "a `path` with objects for the operator to reconcile; may repeat")
+	flags.StringVar(&options.With, "with", "", "a YAML `file` with the remotes, samples, arguments and variables that the operator needs")
 }
 
 func readProject(ctx context.Context, options project.Options, args []string) (*project.Project, error) {
@@ -101,8 +102,8 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !f.json && ctx.Err() == nil && slices.ContainsFunc(results, func(r *hunt.Result) bool { return r.Verdict == search.Inconclusive }) {
-		fmt.Fprintln(cmd.OutOrStdout(), "\nTo give the operator arguments, variables or remotes, save the scenario with `reconsim init`,\n"+
-			"edit it, and run `reconsim hunt test/sim/testdata`.")
+		fmt.Fprintln(cmd.OutOrStdout(), "\nTo give the operator arguments, variables or remotes, write them in a file under `args`, `env` and\n"+
+			"`remotes`, and name it with --with.")
 	}
 	return statusOfHunt(results)
 }

@@ -44,6 +44,7 @@ func (s *sampler) choose() {
 	} else {
 		s.pickSubjects()
 	}
+	s.addProvided()
 	subjects := slices.Clone(s.chosen.subjects)
 	for _, subject := range subjects {
 		s.addCompanions(subject)
@@ -80,7 +81,7 @@ func (s *sampler) takeNamed() {
 // pickSubjects takes the best sample of each kind, and then some more that are as good.
 // A kind gets one from its schema if it has none.
 func (s *sampler) pickSubjects() {
-	found := slices.DeleteFunc(slices.Clone(s.all), func(c *sample) bool { return c.path == "" })
+	found := slices.DeleteFunc(slices.Clone(s.all), func(c *sample) bool { return c.path == "" || slices.Contains(s.provided, c) })
 	for _, c := range found {
 		if len(s.subjectsOf(c.kind())) == 0 {
 			s.take(c)

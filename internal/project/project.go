@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Dir, Main          string
 	Manifests, Samples []string
-	From               string
+	From, With         string
 }
 
 // Project is what a repository holds. It is not safe for concurrent use.
@@ -29,6 +29,8 @@ type Project struct {
 	// now is the working tree. old is the revision from, or nil.
 	now, old *version
 	from     string
+	// with is the file that each scenario includes, or empty.
+	with     string
 	standIns []*standIn
 	// workloads is what becomes of the operator's workloads, or empty.
 	workloads scenarios.Outcome
@@ -60,6 +62,13 @@ func Read(ctx context.Context, options Options) (*Project, error) {
 	if options.Samples, err = locateAll(dir, "--samples", options.Samples); err != nil {
 		return nil, err
 	}
+	if options.With != "" {
+		located, err := locateAll(dir, "--with", []string{options.With})
+		if err != nil {
+			return nil, err
+		}
+		options.With = located[0]
+	}
 	t, err := readTree(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -68,7 +77,7 @@ func Read(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{from: options.From}
+	p := &Project{from: options.From, with: options.With}
 	if p.now, err = readVersion(ctx, t, main, options); err != nil {
 		return nil, err
 	}
@@ -85,7 +94,7 @@ func readVersion(ctx context.Context, t *tree, main mainPackage, options Options
 	if err != nil {
 		return nil, err
 	}
-	samples, err := findSamples(t, installed, options.Samples)
+	samples, err := findSamples(t, installed, options.Samples, options.With)
 	if err != nil {
 		return nil, err
 	}

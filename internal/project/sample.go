@@ -60,6 +60,8 @@ type sampler struct {
 	skipped []skipped
 	// examples holds the sample that was made for each CRD that needed one.
 	examples map[definition]*sample
+	// provided are the objects that --with adds to the samples that are found.
+	provided []*sample
 	// chosen is the present choice.
 	chosen *choice
 }
@@ -69,8 +71,11 @@ type skipped struct {
 	reason string
 }
 
-func findSamples(t *tree, in *installation, named []string) (*sampler, error) {
+func findSamples(t *tree, in *installation, named []string, with string) (*sampler, error) {
 	s := &sampler{installation: in, named: len(named) > 0, examples: map[definition]*sample{}}
+	if err := s.takeFrom(with); err != nil {
+		return nil, err
+	}
 	for _, path := range named {
 		loaded, err := source{Path: path}.verbatim()
 		if err != nil {

@@ -42,6 +42,7 @@ func (p *Project) Save(reconsimVersion string) (Saved, error) {
 		documents = append(documents, *p.permissions)
 	}
 	for _, d := range documents {
+		d.Include = p.with
 		text, err := d.relativeTo(filepath.Join(testDir, "testdata")).text()
 		if err != nil {
 			return Saved{}, err
@@ -78,7 +79,7 @@ func (d document) relativeTo(dir string) document {
 		}
 		return all
 	}
-	d.Programs = slices.Clone(d.Programs)
+	d.Programs, d.Include = slices.Clone(d.Programs), way(d.Include)
 	d.Programs[0].Main, d.Install = way(d.Programs[0].Main), moved(d.Install)
 	if d.Explore != nil {
 		d.Explore.Samples = moved(d.Explore.Samples)

@@ -17,6 +17,7 @@ type document struct {
 	APIVersion string            `yaml:"apiVersion"`
 	Kind       string            `yaml:"kind"`
 	Metadata   metadata          `yaml:"metadata"`
+	Include    string            `yaml:"include,omitempty"`
 	Programs   []program         `yaml:"programs"`
 	Install    sources           `yaml:"install,omitempty"`
 	Workloads  scenarios.Outcome `yaml:"workloads,omitempty"`
@@ -68,6 +69,7 @@ func (p *Project) Scenarios(dir string) ([]*scenarios.Scenario, error) {
 	}
 	var paths []string
 	for _, d := range documents {
+		d.Include = p.with
 		text, err := d.text()
 		if err != nil {
 			return nil, err
