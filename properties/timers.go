@@ -36,19 +36,21 @@ func leftToTimer(t *trace.Trace, reconcile *trace.Step) bool {
 }
 
 // freedByRestart reports whether the first reconcile after a restart went ahead with an object
-// that had been polled in vain, and that is Ready by the end of the probe. What held it up was
-// in the operator's memory.
+// that had been polled in vain: it is Ready by the end of the probe, or has got its first child.
+// What held it up was in the operator's memory.
 func freedByRestart(t *trace.Trace, reconcile, last *trace.Step) bool {
 	if reconcile.Trigger != trace.Event || last.Trigger != trace.Timer || !slices.ContainsFunc(t.Steps[t.Outcome:reconcile.Index], func(s *trace.Step) bool { return s.Kind == trace.Start }) {
 		return false
 	}
-	subject, end := lineage.Of(t).SubjectOf(reconcile), reconcile.Index
+	h := lineage.Of(t)
+	subject, end := h.SubjectOf(reconcile), reconcile.Index
 	for end < t.Last() && t.Steps[end+1].Phase == trace.Probe {
 		end++
 	}
 	before, _ := lineage.ReadinessOf(subject.At(reconcile.Index))
 	after, _ := lineage.ReadinessOf(subject.At(end))
-	return before != lineage.Ready && after == lineage.Ready
+	first := slices.IndexFunc(h.Lives, func(l *lineage.Life) bool { return subject != nil && h.OwnerOf(l) == subject })
+	return (before != lineage.Ready && after == lineage.Ready) || (first >= 0 && t.ReconcileOf(h.Lives[first].Maker) == reconcile)
 }
 
 func sameKey(a, b *trace.Step) bool {

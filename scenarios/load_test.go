@@ -101,6 +101,8 @@ restart
 upgrade widgets@1.10
 remote POST api.widgets.test/widgets
 workload Job a-*: fail
+tamper (edit)
+timer
 alongside olm
 delete Widget shop/a (Foreground)
 absent Widget shop/a

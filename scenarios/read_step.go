@@ -19,7 +19,7 @@ import (
 var (
 	verbs = []Verb{
 		Apply, Install, Patch, Delete, Settle, Wait, Assert, Absent, Await, Consistently,
-		Restart, Upgrade, Uninstall, CallRemote, Workload, Alongside, Tamper,
+		Restart, Upgrade, Uninstall, CallRemote, Workload, Alongside, Tamper, Timer,
 	}
 	stepModifiers = []string{"refused", "optional", "unusual"}
 
@@ -123,9 +123,9 @@ func (r *reader) argument(step *Step, n *yaml.Node) {
 		step.Propagation = cmp.Or(oneOf(r, c.get("propagation"), "propagation", propagations), metav1.DeletePropagationBackground)
 	case Absent:
 		step.Target = r.record(n, what, targetFields).target()
-	case Settle:
+	case Settle, Timer:
 		if !isEmpty(n) {
-			r.fail(n, `settle takes no argument; write "settle: {}"`)
+			r.fail(n, `%s takes no argument; write "%s: {}"`, what, what)
 		}
 	case Wait:
 		step.Duration = r.duration(n, what)

@@ -181,6 +181,7 @@ func stepShape(outermost bool) shape {
 			"propagation": enum(propagations...).doc("What happens to dependents. Default: Background."),
 		}).doc("Delete an object without waiting. A missing object is fine."),
 		"settle": nothing.doc("Pause faults until nothing changes any more."),
+		"timer":  nothing.doc("Let time pass until the next requeue timer that is too far off for settle to wait for."),
 		"wait":   durationShape.doc("Let virtual time pass."),
 		"assert": manifestShape.doc("Settle, then demand that a partial object matches."),
 		"absent": targetShape(nil).doc("Settle, then demand that an object does not exist."),

@@ -49,6 +49,9 @@ const (
 	// Tamper settles, does a Deed to one of the things that operators have made,
 	// and settles again. Pick says to which.
 	Tamper Verb = "tamper"
+	// Timer settles, lets time pass until the operators' next requeue timer has gone
+	// off, with faults on from then, and settles again.
+	Timer Verb = "timer"
 )
 
 // Step is one thing that the scenario's user does. Verb says which of the other

@@ -153,7 +153,7 @@ func argumentNode(s Step) *yaml.Node {
 		if s.Operator.Name != "" {
 			return text(s.Operator.String())
 		}
-	case Settle:
+	case Settle, Timer:
 	}
 	return flow(mapping())
 }

@@ -110,6 +110,10 @@ var _ = Describe("steps", func() {
 		Entry("a rule's kind", "rules: [{name: r, kind: Widgets, always: 'false'}]\n"+oneWidget, `rule "r": the cluster has no kind "Widgets"; did you mean "Widget"`),
 		Entry("a field of a sample", "explore: {samples: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {sise: 1}}]}",
 			`Widget "a": unknown field "spec.sise"`),
+		Entry("a field of a merge patch", "steps: [{patch: {"+widgetRef+", merge: {spec: {sise: null}}}}]", `Widget "a": unknown field "spec.sise"`),
+		Entry("a field of a JSON patch", "steps: [{patch: {"+widgetRef+", json: [{op: add, path: /spec/sise, value: 1}]}}]", `Widget "a": unknown field "spec.sise"`),
+		Entry("a field of a strategic patch", "steps: [{patch: {apiVersion: v1, kind: Pod, name: a, strategic: {spec: {containers: [{name: a, $patch: merge, imago: b}]}}}}]",
+			`Pod "a": unknown field "spec.containers.0..imago"`),
 		Entry("a field of a built-in kind", "steps: [{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, date: {}}}]", `ConfigMap "a": unknown field "date"`),
 	)
 

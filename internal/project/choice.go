@@ -54,6 +54,10 @@ func (s *sampler) choose() {
 	for _, kind := range s.watched {
 		s.addWatched(kind, subjects)
 	}
+	for _, kind := range s.listed {
+		s.addListed(kind, subjects)
+	}
+	s.addOptedIn(subjects)
 	s.addNamespaces()
 }
 

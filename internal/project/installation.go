@@ -145,10 +145,33 @@ func (in *installation) supplyData(main mainPackage) {
 			unstructured.RemoveNestedField(made.Object, "stringData")
 			made = cmp.Or(in.tree.exampleOf(need), made)
 		}
+		reason := why
+		if charted := in.tree.chartedConfig(need, main); charted != nil {
+			made, reason = charted, "The operator's container needs this, and the manifests lack it. It is as the repository's chart has it."
+		}
 		if _, err := in.cluster.store(made); err == nil {
-			in.supply(made, why)
+			in.supply(made, reason)
 		}
 	}
+}
+
+// chartedConfig returns a ConfigMap as one of the repository's charts renders it, or nil. An
+// operator that is given no configuration may do next to nothing.
+func (t *tree) chartedConfig(r reference, main mainPackage) *object {
+	for _, chart := range t.charts {
+		if r.kind != "ConfigMap" || t.isAside(chart) {
+			continue
+		}
+		rendered, _ := sourceAt(chart, main).installed() // Without helm, or if it fails, there are no objects.
+		for _, o := range rendered.objects {
+			if o.GetKind() == r.kind && o.GetName() == r.name {
+				made := newObject("v1", r.kind, r.namespace, r.name)
+				made.Object["data"] = o.Object["data"]
+				return made
+			}
+		}
+	}
+	return nil
 }
 
 // exampleOf returns an object with the keys that the repository shows for a Secret or a

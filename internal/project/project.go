@@ -34,6 +34,8 @@ type Project struct {
 	standIns []*standIn
 	// workloads is what becomes of the operator's workloads, or empty.
 	workloads scenarios.Outcome
+	// scheduled is true if the operator has timers that no wait for quiet reaches.
+	scheduled bool
 	// permissions starts the operator as it was before GrantEveryRight, or is nil.
 	permissions *document
 }
@@ -145,9 +147,30 @@ func (p *Project) versions() []*version {
 func (p *Project) AddWatched(kind schema.GroupVersionKind) bool {
 	added := false
 	for _, v := range p.versions() {
-		added = v.samples.watch(kind) || added
+		added = v.samples.learn(&v.samples.watched, kind) || added
 	}
 	return added
+}
+
+// AddListed says that a reconcile lists a built-in kind in its sample's namespace, and finds
+// none. The scenarios gain a plain one. It reports whether they have.
+func (p *Project) AddListed(kind schema.GroupVersionKind) bool {
+	added := false
+	for _, v := range p.versions() {
+		added = v.samples.learn(&v.samples.listed, kind) || added
+	}
+	return added
+}
+
+// Schedule is the name of the scenario that AddSchedule adds.
+const Schedule = "schedule"
+
+// AddSchedule is for an operator with work that is hours or days off. One more scenario waits
+// for it. It reports false if that is there already, or would have no sample.
+func (p *Project) AddSchedule() bool {
+	had := p.scheduled
+	p.scheduled = len(p.now.samples.chosen.subjects) > 0
+	return p.scheduled && !had
 }
 
 // Skip leaves out a sample, or an object that was made for one, and reports whether

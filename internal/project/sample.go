@@ -55,9 +55,10 @@ type sampler struct {
 	// all is in the order of preference.
 	all []*sample
 	// named is true if --samples chose them.
-	named   bool
-	watched []schema.GroupVersionKind
-	skipped []skipped
+	named bool
+	// watched and listed are the built-in kinds that the operator looks at.
+	watched, listed []schema.GroupVersionKind
+	skipped         []skipped
 	// examples holds the sample that was made for each CRD that needed one.
 	examples map[definition]*sample
 	// provided are the objects that --with adds to the samples that are found.
@@ -204,14 +205,15 @@ func (s *sampler) skip(target scenarios.Target, reason string) bool {
 	return true
 }
 
-func (s *sampler) watch(kind schema.GroupVersionKind) bool {
-	if slices.Contains(s.watched, kind) || !s.cluster.isBuiltIn(kind) {
+// learn adds a kind to one of the sampler's lists, and reports whether the choice has grown.
+func (s *sampler) learn(kinds *[]schema.GroupVersionKind, kind schema.GroupVersionKind) bool {
+	if slices.Contains(*kinds, kind) || !s.cluster.isBuiltIn(kind) {
 		return false
 	}
 	before := s.chosen.size()
-	s.watched = append(s.watched, kind)
+	*kinds = append(*kinds, kind)
 	// The order in which an operator starts its watches must not matter.
-	slices.SortFunc(s.watched, func(a, b schema.GroupVersionKind) int { return cmp.Compare(a.String(), b.String()) })
+	slices.SortFunc(*kinds, func(a, b schema.GroupVersionKind) int { return cmp.Compare(a.String(), b.String()) })
 	s.choose()
 	return s.chosen.size() > before
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"crypto/tls"
 	"strings"
 	"testing"
@@ -123,6 +124,26 @@ func TestWatchedKindsGetObjects(t *testing.T) {
 	s := load(t, p)[0]
 	g.Expect(named(t, s.Install, "Node selected-node-1").GetLabels()).To(Equal(map[string]string{"pool": "a", "zone": "west"}))
 	g.Expect(names(s.Explore.Samples)).To(Equal([]string{"Deployment web", "Widget a"}))
+}
+
+func TestObjectsThatASampleActsOn(t *testing.T) {
+	g := NewWithT(t)
+	p := kubebuilder().with(files{
+		"README.md":       "Give it an apiVersion and a kind: Widget, and then:\n\n    kubectl -n shop annotate secrets s1 example.com/copy=always\n",
+		"examples/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {example.com/watch: 'yes', app: c}}}",
+	}).read(t, Options{})
+	for _, kind := range []string{"Secret", "ConfigMap"} {
+		g.Expect(p.AddWatched(schema.FromAPIVersionAndKind("v1", kind))).To(BeTrue(), kind)
+	}
+	g.Expect(p.AddListed(schema.FromAPIVersionAndKind("apps/v1", "Deployment"))).To(BeTrue())
+	g.Expect(p.AddSchedule()).To(BeTrue())
+	g.Expect(p.AddSchedule()).To(BeFalse())
+	all := load(t, p)
+	samples := all[0].Explore.Samples
+	g.Expect(named(t, samples, "Secret opted-in-secret").GetAnnotations()).To(Equal(map[string]string{"example.com/copy": "always"}))
+	g.Expect(named(t, samples, "ConfigMap opted-in-configmap").GetLabels()).To(Equal(map[string]string{"example.com/watch": "yes"}))
+	g.Expect(all[1].Name).To(Equal(Schedule))
+	g.Expect(fmt.Sprint(all[1].Steps)).To(And(ContainSubstring("apply Deployment samples/listed-deployment"), HaveSuffix("apply Widget samples/a settle timer timer]")))
 }
 
 func TestAnOperatorWithoutCRDs(t *testing.T) {

@@ -37,7 +37,7 @@ func (p *Project) Save(reconsimVersion string) (Saved, error) {
 	}
 	test := strings.NewReplacer("@VERSION", "@"+reconsimVersion, "MODULE_ROOT", relative(testDir, p.now.main.module)).Replace(testTemplate)
 	type file struct{ name, content string }
-	files, documents := []file{{"sim_test.go", test}}, []document{p.lifecycle()}
+	files, documents := []file{{"sim_test.go", test}}, p.ofWorkingTree()
 	if p.permissions != nil {
 		documents = append(documents, *p.permissions)
 	}

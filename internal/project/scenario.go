@@ -44,6 +44,7 @@ type program struct {
 type step struct {
 	Apply   sources   `yaml:"apply,omitempty"`
 	Settle  *struct{} `yaml:"settle,omitempty"`
+	Timer   *struct{} `yaml:"timer,omitempty"`
 	Upgrade string    `yaml:"upgrade,omitempty"`
 }
 
@@ -57,7 +58,7 @@ var settle = step{Settle: &struct{}{}}
 // Scenarios writes lifecycle.yaml into dir, and upgrade.yaml if Options had From, and
 // loads them. It replaces what an earlier call wrote. Their paths are absolute.
 func (p *Project) Scenarios(dir string) ([]*scenarios.Scenario, error) {
-	documents := []document{p.lifecycle()}
+	documents := p.ofWorkingTree()
 	if p.old != nil {
 		documents = append(documents, p.upgrade())
 	}
@@ -83,6 +84,40 @@ func (p *Project) Scenarios(dir string) ([]*scenarios.Scenario, error) {
 	return scenarios.Load(paths...)
 }
 
+func (p *Project) ofWorkingTree() []document {
+	if p.scheduled {
+		return []document{p.lifecycle(), p.schedule()}
+	}
+	return []document{p.lifecycle()}
+}
+
+// schedule waits for two timers, since such work often comes in pairs: putting to sleep, and waking.
+func (p *Project) schedule() document {
+	d, c, timer := p.lifecycle(), p.now.samples.chosen, step{Timer: &struct{}{}}
+	d.Metadata, d.Explore = metadata{Schedule, "Creates the samples, and lets faults strike the work that the operator has scheduled."}, nil
+	if !p.now.hasNamespace(c.namespace) {
+		d.Install = append(d.Install, inline(newNamespace(c.namespace), ""))
+	}
+	for _, s := range p.now.placed(slices.Concat(c.support, c.subjects), c.namespace) {
+		d.Steps = append(d.Steps, step{Apply: sources{s}}, settle)
+	}
+	d.Steps = append(d.Steps, timer, timer)
+	return d
+}
+
+// placed returns the sources of samples, with a namespace for those that name none.
+func (v *version) placed(samples []*sample, namespace string) sources {
+	var moved []*sample
+	for _, s := range samples {
+		if namespace != "" && s.GetNamespace() == "" && v.cluster.isNamespaced(s.object) {
+			s = &sample{object: s.DeepCopy(), path: s.path, changes: s.changes}
+			s.SetNamespace(namespace)
+		}
+		moved = append(moved, s)
+	}
+	return v.sources(moved)
+}
+
 func (p *Project) lifecycle() document {
 	v, c := p.now, p.now.samples.chosen
 	d := document{
@@ -104,17 +139,7 @@ func (p *Project) upgrade() document {
 	now.Version, now.Install = "new", p.now.manifests
 	// Both versions must see the samples.
 	namespace := cmp.Or(p.old.watchedNamespace(), p.now.watchedNamespace())
-	placed := func(samples []*sample) sources {
-		var moved []*sample
-		for _, s := range samples {
-			if namespace != "" && s.GetNamespace() == "" && p.old.cluster.isNamespaced(s.object) {
-				s = &sample{object: s.DeepCopy(), path: s.path, changes: s.changes}
-				s.SetNamespace(namespace)
-			}
-			moved = append(moved, s)
-		}
-		return p.old.sources(moved)
-	}
+	placed := func(samples []*sample) sources { return p.old.placed(samples, namespace) }
 	d := document{
 		Metadata: metadata{"upgrade", "Creates an earlier release's samples under that release, upgrades to the working tree, and deletes them."},
 		Programs: []program{old, now}, Workloads: p.workloads,

@@ -124,3 +124,13 @@ func plainObject(kind schema.GroupVersionKind, namespace, name string, labels ma
 	}
 	return o
 }
+
+// addListed makes an object for subjects that act on all of its kind in their namespace.
+func (s *sampler) addListed(kind schema.GroupVersionKind, subjects []*sample) {
+	for _, subject := range subjects {
+		o := plainObject(kind, subject.GetNamespace(), "listed-"+asName(kind.Kind), nil)
+		if plainBodies[kind.Kind] != "" && s.cluster.isNamespaced(o) && s.cluster.isNamespaced(subject.object) {
+			s.add(&s.chosen.support, &sample{object: o})
+		}
+	}
+}

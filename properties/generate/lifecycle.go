@@ -102,7 +102,7 @@ func pace(t *rapid.T, steps []scenarios.Step, hurried bool) []scenarios.Step {
 	var paced []scenarios.Step
 	for _, step := range steps {
 		paced = append(paced, step)
-		if step.Verb != scenarios.Settle && step.Verb != scenarios.Tamper && pick(t, "settle", odds) {
+		if !slices.Contains([]scenarios.Verb{scenarios.Settle, scenarios.Tamper, scenarios.Timer}, step.Verb) && pick(t, "settle", odds) {
 			paced = append(paced, scenarios.Step{Verb: scenarios.Settle, Pos: step.Pos})
 		}
 	}

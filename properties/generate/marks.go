@@ -108,6 +108,9 @@ func builtInFields(o scenarios.Object, isSubject bool) (all []field) {
 				f := field{[]string{in, key}, entries[key], []option{{edited[in], !isSubject}}}
 				all = append(all, f, f)
 			}
+			if len(entries) > 1 && in == "data" {
+				all = append(all, field{[]string{in, key}, entries[key], []option{{nil, true}}})
+			}
 		}
 	}
 	return append(all, field{[]string{"data", "edited"}, nil, []option{{edited["data"], !isSubject}}})

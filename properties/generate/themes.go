@@ -29,6 +29,7 @@ var (
 	sharing        = theme{begin: (*story).createTwins, events: (*story).share, fewest: 1, most: 4}
 	depending      = theme{begin: (*story).createLate, events: (*story).depend, most: 4}
 	tampering      = theme{begin: (*story).createAll, events: (*story).tamperWith, fewest: 1, most: 3}
+	waiting        = theme{begin: (*story).createAll, events: (*story).letTimePass, fewest: 2, most: 4}
 	uninstalling   = theme{begin: (*story).createAll, events: (*story).uninstall, fewest: 1, most: 2}
 )
 
@@ -40,7 +41,7 @@ func (w *world) themes() []theme {
 	if !slices.ContainsFunc(w.samples, func(s sample) bool { return s.role == subject }) {
 		return all
 	}
-	all = append(all, replacing, replacing, replacing, replacing, sharing, sharing, sharing, tampering, tampering, tampering)
+	all = append(all, replacing, replacing, replacing, replacing, sharing, sharing, sharing, tampering, tampering, tampering, waiting)
 	if len(w.where(w.isDependency)) > 0 {
 		all = append(all, depending, depending, depending)
 	}
@@ -86,6 +87,7 @@ func (s *story) keepEditing(m *menu) {
 	m.offer(8, s.subjects(), s.editSpec)
 	m.offer(2, s.subjects(), s.editMarks)
 	m.offer(2, s.bystanders(), s.editMarks)
+	m.offer(4, slices.DeleteFunc(s.bystanders(), func(i int) bool { return s.samples[i].role != support }), s.editSpec)
 	s.offerUndo(m, 5)
 	m.add(1, s.restart)
 }
@@ -129,6 +131,13 @@ func (s *story) tamperWith(m *menu) {
 	}
 	m.offer(3, slices.DeleteFunc(s.subjects(), func(i int) bool { return len(s.claimed(i)) == 0 || len(s.users(i)) > 0 }), s.occupy)
 	m.offer(1, s.subjects(), func(i int) { s.edit(i, s.samples[i].tame) })
+	m.add(1, s.restart)
+}
+
+func (s *story) letTimePass(m *menu) {
+	m.add(5, func() {
+		s.unusually(func() { s.steps = append(s.steps, scenarios.Step{Verb: scenarios.Timer, Pos: s.pos}) })
+	})
 	m.add(1, s.restart)
 }
 

@@ -48,6 +48,9 @@ steps:
       headers: {Api-Key: hunter-seven, Content-Type: application/json}
       body: {name: a}
   - workload: {kind: Job, name: a-*, outcome: fail}
+  - tamper: {do: edit, pick: 3}
+  - timer: {}
+    unusual: true
   - alongside:
       name: olm
       steps:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/oracle/lineage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -39,7 +40,8 @@ func (r *Run) FreshPoints() (points []int) {
 }
 
 // declared returns the steps between which specs alone say what the cluster should hold:
-// after the operators last changed, and before anyone does their work or undoes it.
+// after the operators last changed, and before anyone does their work, undoes it or waits for what
+// they have scheduled.
 func declared(h *lineage.History) (from, to int) {
 	t := h.Trace
 	to = t.Outcome + 1
@@ -48,7 +50,7 @@ func declared(h *lineage.History) (from, to int) {
 		case deploys(s) && !strings.HasPrefix(s.Action, "workload "):
 			from = s.Index
 		case s.Role != trace.User || s.Index > to:
-		case deploys(s), s.Actor == lineage.Stranger, s.Kind == trace.Remote && lineage.IsWrite(s),
+		case deploys(s), s.Action == string(scenarios.Timer), s.Actor == lineage.Stranger, s.Kind == trace.Remote && lineage.IsWrite(s),
 			s.Call != nil && (bytes.Contains(s.Call.Request, []byte(`"propagationPolicy":"Orphan"`)) || strings.HasSuffix(s.Call.URL, "/status") || s.Call.Subresource == "status"):
 			to = s.Index
 		}

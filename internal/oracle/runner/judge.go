@@ -117,7 +117,7 @@ func sequential(scenario *scenarios.Scenario) bool {
 		switch step.Verb {
 		case scenarios.Alongside, scenarios.Tamper:
 			return false
-		case scenarios.Settle, scenarios.Assert, scenarios.Absent:
+		case scenarios.Settle, scenarios.Assert, scenarios.Absent, scenarios.Timer:
 			unsettled = false
 		case scenarios.Wait, scenarios.Await, scenarios.Consistently:
 		default:

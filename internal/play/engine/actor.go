@@ -39,6 +39,8 @@ func (a *actor) play(step scenarios.Step) {
 	switch {
 	case step.Verb == scenarios.Tamper:
 		a.tamper(step)
+	case step.Verb == scenarios.Timer:
+		a.awaitTimer()
 	case step.Verb == scenarios.Settle:
 		a.letFaultsRun()
 		a.settle(wish{})

@@ -98,6 +98,12 @@ func mend(found *project.Project, o runner.Outcome) (changed bool) {
 	if failedStart(o.Trace) != nil {
 		return false
 	}
+	if hasFarTimer(o.Trace) && found.AddSchedule() {
+		return true
+	}
+	for _, kind := range listedInVain(o.Trace) {
+		changed = found.AddListed(kind) || changed
+	}
 	skip := func(ref trace.Ref, why string) {
 		changed = found.Skip(scenarios.Target{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}, why) || changed
 	}
