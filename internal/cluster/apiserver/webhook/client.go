@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -50,7 +51,13 @@ func (c *Client) NextUID() types.UID {
 func (c *Client) Post(ctx context.Context, to Endpoint, timeout time.Duration, review []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	address := to.URL + "?timeout=" + timeout.String()
+	target, err := url.Parse(to.URL)
+	if err != nil {
+		return nil, err
+	}
+	// A real server cleans the path, and envtest counts on that: it writes two slashes.
+	target.Path, target.RawQuery = path.Join("/", target.Path), "timeout="+timeout.String()
+	address := target.String()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(review))
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func TestPostTrustsTheBundle(t *testing.T) {
 		t.Errorf("got %q, %v", answer, err)
 	}
 	for want, to := range map[string]Endpoint{
-		`an error on the server ("no database")`: {server.URL + "/broken", bundle},
+		`an error on the server ("no database")`: {server.URL + "//broken", bundle},
 		"unable to load root certificates":       {server.URL, []byte("not PEM")},
 	} {
 		if _, err := client.Post(t.Context(), to, time.Minute, nil); err == nil || !strings.Contains(err.Error(), want) {
