@@ -131,7 +131,7 @@ func stuckObjects(r *Run) []*unstructured.Unstructured {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(r.left()), func(o *unstructured.Unstructured) bool {
-		return objects.Marks(o) == 0 || !trace.RefOf(o).IsState() || passing[o.GetUID()]
+		return objects.Marks(o) == 0 || !trace.RefOf(o).IsState() || passing[o.GetUID()] || isRetained(r, o)
 	})
 }
 
@@ -157,14 +157,16 @@ func waitsFor(o, other *unstructured.Unstructured) bool {
 }
 
 func mounts(pod *unstructured.Unstructured, claim trace.Ref) bool {
-	if pod.GetKind() != "Pod" || pod.GetNamespace() != claim.Namespace {
-		return false
-	}
-	volumes, _, _ := unstructured.NestedSlice(pod.Object, "spec", "volumes")
-	return slices.ContainsFunc(volumes, func(v any) bool {
-		volume, _ := v.(map[string]any)
-		name, _, _ := unstructured.NestedString(volume, "persistentVolumeClaim", "claimName")
-		return name == claim.Name
+	return pod.GetNamespace() == claim.Namespace && slices.Contains(objects.ClaimsOf(pod), claim.Name)
+}
+
+// isRetained reports whether a volume is kept only by a claim that a StatefulSet has made,
+// and that nobody has deleted. To keep those is what a StatefulSet is meant to do.
+func isRetained(r *Run, volume *unstructured.Unstructured) bool {
+	uid, _, _ := unstructured.NestedString(volume.Object, "spec", "claimRef", "uid")
+	isClaim := func(o *unstructured.Unstructured) bool { return string(o.GetUID()) == uid && objects.Marks(o) == 0 }
+	return uid != "" && slices.ContainsFunc(r.left(), isClaim) && slices.ContainsFunc(r.Trace.Changes, func(c trace.Change) bool {
+		return c.Old == nil && isClaim(c.New) && objects.OfWorkloads(r.Trace.Steps[c.Step])
 	})
 }
 

@@ -31,7 +31,7 @@ const (
 var (
 	scenarioFields = []string{
 		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within", "workloads",
-		"steps", "explore", "script", "rules", "sameOutcome", "strict", "waive", "expect", "include",
+		"statuses", "steps", "explore", "script", "rules", "sameOutcome", "strict", "waive", "expect", "include",
 	}
 	metadataFields = []string{"name", "description"}
 	operatorFields = []string{"name", "serviceAccount", "leaderElection"}
@@ -99,6 +99,7 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 	if n := c.get("workloads"); n != nil {
 		s.Workloads = oneOf(r, n, "outcome", outcomes)
 	}
+	s.Statuses = each(c.get("statuses"), r.statusRule)
 	s.Steps = r.stepList(c.get("steps"), false)
 	s.Explore = r.explore(c.get("explore"))
 	if c.get("steps") == nil && c.get("explore") == nil && c.get("given") == nil && len(c.excused) == 0 {

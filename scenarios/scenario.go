@@ -34,6 +34,8 @@ type Scenario struct {
 	Within time.Duration
 	// Workloads is what becomes of every workload that no step decides on. Empty is Ready.
 	Workloads Outcome `json:",omitempty"`
+	// Statuses stand in for other operators.
+	Statuses []StatusRule `json:",omitempty"`
 
 	Steps []Step
 	// Explore, when set, generates further steps for each seed.
@@ -152,6 +154,12 @@ const (
 	WatchBreak  Fault = "watch-break"
 	WebhookDown Fault = "webhook-down"
 	Slow        Fault = "slow"
+
+	PodSlow      Fault = "pod-slow"
+	PodCrash     Fault = "pod-crash"
+	PodEviction  Fault = "pod-eviction"
+	NodeLoss     Fault = "node-loss"
+	RolloutStall Fault = "rollout-stall"
 )
 
 // AllFaults returns every kind of fault.

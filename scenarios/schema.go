@@ -124,6 +124,7 @@ func scenarioShape() shape {
 		"faults":    several(enum(append(AllFaults(), "all", "none")...)).doc("The faults that may strike: all (default), none, or a list."),
 		"runs":      countShape.doc("How many seeds to run. Default: 100."),
 		"workloads": enum(outcomes...).doc("What becomes of every workload that no step decides on. Default: ready."),
+		"statuses":  several(statusShape()).doc("Stand-ins for other operators: the status that the objects of a kind get."),
 		"within":    durationShape.doc("Virtual time allowed for settling. Default: 1h."),
 		"steps":     array(stepShape(true)).doc("What the user does, in order. A step races with the operators unless settle comes before it."),
 		"explore": closed(shapes{

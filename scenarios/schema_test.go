@@ -70,7 +70,7 @@ func TestSchemaHasTheFieldsOfTheLoader(t *testing.T) {
 	visit("", scenarioShape())
 	for path, fields := range map[string][]string{
 		"": scenarioFields, ".metadata": metadataFields, ".operators": operatorFields, ".programs": programFields, ".install": helmFields, ".explore": exploreFields,
-		".rules": ruleFields, ".waive": waiverFields, ".expect": expectFields, ".script": departureFields, ".script.at": moveFields,
+		".statuses": statusFields, ".rules": ruleFields, ".waive": waiverFields, ".expect": expectFields, ".script": departureFields, ".script.at": moveFields,
 		".steps": slices.Concat(names(verbs), stepModifiers), ".steps.patch": patchFields, ".steps.patch.json": operationFields,
 		".steps.delete": deleteFields, ".steps.absent": targetFields, ".steps.workload": workloadFields,
 		".steps.consistently": consistentlyFields, ".steps.remote": requestFields, ".steps.alongside": alongsideFields,

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/reconsim/reconsim/internal/checks/fixture"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -61,6 +62,9 @@ func changed(t *trace.Trace, step *trace.Step) bool {
 
 var _ = Describe("faults", func() {
 	for _, fault := range scenarios.AllFaults() {
+		if faults.Named(fault).Sites&faults.Workloads != 0 {
+			continue // These are tested with workloads.
+		}
 		It("draws "+string(fault)+" and nothing else when told so, and a correct operator survives it", func() {
 			struck := 0
 			for seed := range int64(25) {

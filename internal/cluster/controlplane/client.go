@@ -23,6 +23,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
+	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
 )
 
 // An objectKey says where an object is stored.
@@ -58,11 +59,16 @@ func (p *Plane) get(key objectKey) *unstructured.Unstructured {
 	return p.server.Get(key.GroupResource, key.namespace, key.name)
 }
 
+// definitionOf returns the CRD of an object, or nil. The caller holds the lock.
+func (p *Plane) definitionOf(key objectKey) *node {
+	return p.nodes[definitionKind.key("", key.String())]
+}
+
 // preferredVersion is the version of obj that discovery leads the real
 // controllers to. The caller holds the lock.
 func (p *Plane) preferredVersion(key objectKey, obj *unstructured.Unstructured) string {
 	preferred := ""
-	if crd := p.nodes[objectKey{crds, "CustomResourceDefinition", "", key.String()}]; crd != nil {
+	if crd := p.definitionOf(key); crd != nil {
 		for _, v := range objectsAt(crd.obj, "spec", "versions") {
 			name, _ := v["name"].(string)
 			if v["served"] == true && (preferred == "" || version.CompareKubeAwareVersionStrings(name, preferred) > 0) {
@@ -94,7 +100,23 @@ func (p *Plane) send(ctx context.Context, method string, key objectKey, obj *uns
 	if !served {
 		return nil
 	}
-	data, err := json.Marshal(body)
+	err := p.call(ctx, method, key, apiVersion, subresource, body)
+	if now := p.get(key); now == nil || now.GetUID() != obj.GetUID() {
+		return nil
+	}
+	return err
+}
+
+// call makes one request. A body of a built-in Go type goes as protobuf, which costs far less.
+func (p *Plane) call(ctx context.Context, method string, key objectKey, apiVersion, subresource string, body any) (err error) {
+	var data []byte
+	contentType := runtime.ContentTypeJSON
+	if typed, ok := body.(object); ok {
+		contentType = runtime.ContentTypeProtobuf
+		data, err = resource.Protobuf(typed)
+	} else {
+		data, err = json.Marshal(body)
+	}
 	if err != nil {
 		return fmt.Errorf("encoding a request about %s %s: %w", key.kind, key.name, err)
 	}
@@ -111,18 +133,15 @@ func (p *Plane) send(ctx context.Context, method string, key objectKey, obj *uns
 		return err
 	}
 	req.Header.Set("User-Agent", "kube-controller-manager")
-	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", contentType)
 	if method == http.MethodPatch {
-		req.Header.Set("Content-Type", string(types.MergePatchType))
+		contentType = string(types.MergePatchType)
 	}
-	reply := p.server.Handle(req)
-	if reply.Code < http.StatusBadRequest {
-		return nil
+	req.Header.Set("Content-Type", contentType)
+	if reply := p.server.Handle(req); reply.Code >= http.StatusBadRequest {
+		return &apierrors.StatusError{ErrStatus: *reply.Status}
 	}
-	if now := p.get(key); now == nil || now.GetUID() != obj.GetUID() {
-		return nil
-	}
-	return &apierrors.StatusError{ErrStatus: *reply.Status}
+	return nil
 }
 
 // patchMetadata replaces one field of obj's metadata, provided obj is current.
@@ -152,11 +171,15 @@ func (p *Plane) removeFinalizer(ctx context.Context, key objectKey, obj *unstruc
 
 // remove deletes obj, and never a later object of the same name.
 func (p *Plane) remove(ctx context.Context, key objectKey, obj *unstructured.Unstructured, opts metav1.DeleteOptions) error {
+	return p.send(ctx, http.MethodDelete, key, obj, "", deletionOf(obj, opts))
+}
+
+func deletionOf(obj metav1.Object, opts metav1.DeleteOptions) metav1.DeleteOptions {
 	opts.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}
 	if opts.Preconditions == nil {
 		opts.Preconditions = metav1.NewUIDPreconditions(string(obj.GetUID()))
 	}
-	return p.send(ctx, http.MethodDelete, key, obj, "", opts)
+	return opts
 }
 
 func hasFinalizer(obj *unstructured.Unstructured, name string) bool {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
@@ -19,6 +20,7 @@ func Start(s *apiserver.Server, delay func() time.Duration) (plane *Plane, stop 
 	ctx, cancel := context.WithCancel(context.Background())
 	queue := workqueue.NewTypedDelayingQueue[*Move]()
 	plane = New(s, Options{Delay: delay, Schedule: func(m Move) { queue.AddAfter(&m, m.Delay) }})
+	utilruntime.Must(plane.Furnish(ctx, true)) // The server is new, and the manifests are ours.
 
 	var running sync.WaitGroup
 	running.Go(func() {

@@ -22,6 +22,11 @@ type node struct {
 	// foreground stays set once a foreground deletion has begun, as upstream's does.
 	foreground bool
 	orphaning  *orphaning
+
+	// The rest is kept only for the Workloads actor.
+	typed metav1.Object
+	duty  *duty
+	hash  templateHash
 }
 
 // An owner is what the graph knows about a UID, which may be no object's.

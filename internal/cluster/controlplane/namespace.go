@@ -65,6 +65,9 @@ func (p *Plane) emptyNamespace(ctx context.Context, ns *closingNamespace) error 
 	if err != nil || len(namespace.Spec.Finalizers) == 0 {
 		return err
 	}
+	if err := p.unfurnish(ctx, ns.key.name); err != nil {
+		return err
+	}
 	content := p.content(ns.key.name)
 	var busy bool
 	var failures map[schema.GroupResource]error

@@ -1,5 +1,5 @@
 // Package controlplane plays the controllers that run beside a real API server:
-// the garbage collector, namespace and CRD deletion, and stand-ins for workloads.
+// the garbage collector, namespace and CRD deletion, and workloads down to their Pods.
 //
 // A Plane watches an apiserver.Server and proposes a Move whenever there is
 // something to do. It never runs one itself, so a scheduler can interleave the
@@ -28,9 +28,25 @@ const (
 var (
 	namespaces = schema.GroupResource{Resource: "namespaces"}
 	pods       = schema.GroupResource{Resource: "pods"}
-	claims     = schema.GroupResource{Resource: "persistentvolumeclaims"}
-	volumes    = schema.GroupResource{Resource: "persistentvolumes"}
 	crds       = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
+)
+
+// Timing says what a move's delay stands for.
+type Timing int
+
+const (
+	// Paced begins a piece of work, which a controller may be slow to get to.
+	Paced Timing = iota
+	// Onward carries on work that has begun.
+	Onward
+	// Mandated ends a wait that may be long, such as a backoff or minReadySeconds.
+	Mandated
+	// Prompt adds what every cluster has. It calls no webhook, and need not count as a move.
+	Prompt
+	// Deadline is a limit that runs out. The cluster is at rest meanwhile.
+	Deadline
+	// Scheduled is like Deadline, and comes again for ever.
+	Scheduled
 )
 
 // Move is one thing that a controller wants to do.
@@ -41,7 +57,14 @@ type Move struct {
 	// Delay is the least time that must pass before Do.
 	Delay time.Duration
 	// Retry marks the repeat of a move that failed. It may recur for ever.
-	Retry bool
+	Retry  bool
+	Timing Timing
+	// Risks lists what can go wrong with the move. Strike, called just before Do, makes one of them happen.
+	Risks  []Mishap
+	Strike func(kind Mishap, lasts time.Duration)
+	// Offered, if set, may be given a function that takes the move back, for when it is no
+	// longer wanted. Otherwise Do then does nothing.
+	Offered func(withdraw func())
 	// Do makes at most one write, and may block in a webhook. Its error is for
 	// the record only: the plane schedules any follow-up or retry itself.
 	Do func(ctx context.Context) error
@@ -50,12 +73,12 @@ type Move struct {
 // Options connects a Plane to whatever runs its moves.
 type Options struct {
 	// Schedule takes a move. It is called with locks held, so it must not block
-	// or call the plane or the server. An actor's action is never scheduled twice
+	// or call the plane or the server. An actor's action is never wanted twice
 	// at once, except that a change may schedule it beside its pending retry.
 	Schedule func(Move)
-	// Delay gives the time that a workload takes to start or stop. When it is nil
-	// there are no stand-ins: workloads keep the status they were given, and
-	// nothing finishes a Pod's deletion or lifts a volume's protection.
+	// Delay gives the time that a workload takes to start or stop. When it is nil there
+	// is no Workloads actor: workloads keep the status they were given, and nothing
+	// finishes a Pod's deletion or lifts a volume's protection.
 	Delay func() time.Duration
 }
 
@@ -79,11 +102,21 @@ type Plane struct {
 	closing    map[string]*closingNamespace
 	closingCRD map[schema.GroupResource]*closingCRD
 
-	workloads map[objectKey]*workload
-	outcomes  []outcomeRule
+	// changes counts those that have been observed.
+	changes int
+	shelves map[topic][]*node
+	readers map[topic]map[*duty][]filter
+
+	outcomes     []outcomeRule
+	statusRules  []StatusRule
+	removedNodes map[string]bool
+	// furnished is set, at began, when the cluster has been set up.
+	furnished bool
+	began     time.Time
 }
 
-// New attaches a control plane to s. Call it before anything is stored there.
+// New attaches a control plane to s. Call it before anything is stored there, and Furnish
+// once the cluster has been set up.
 func New(s *apiserver.Server, opts Options) *Plane {
 	p := &Plane{
 		server:     s,
@@ -94,7 +127,10 @@ func New(s *apiserver.Server, opts Options) *Plane {
 		owners:     map[types.UID]*owner{},
 		closing:    map[string]*closingNamespace{},
 		closingCRD: map[schema.GroupResource]*closingCRD{},
-		workloads:  map[objectKey]*workload{},
+
+		shelves:      map[topic][]*node{},
+		readers:      map[topic]map[*duty][]filter{},
+		removedNodes: map[string]bool{},
 	}
 	// The server starts with its namespaces, and those can own things.
 	for _, ns := range s.List(namespaces, "") {
@@ -104,7 +140,7 @@ func New(s *apiserver.Server, opts Options) *Plane {
 	return p
 }
 
-func (p *Plane) observe(_ context.Context, c apiserver.Change) {
+func (p *Plane) observe(ctx context.Context, c apiserver.Change) {
 	obj := c.New
 	if obj == nil {
 		obj = c.Old
@@ -113,12 +149,13 @@ func (p *Plane) observe(_ context.Context, c apiserver.Change) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.changes++
+	was := p.nodes[key]
 	p.observeOwnership(key, c)
 	p.observeNamespace(key, c)
 	p.observeCRD(key, c)
 	if p.opts.Delay != nil {
-		p.observeWorkload(key, c)
-		p.observeStorage(key, c)
+		p.observeWorkloads(ctx, key, c, was)
 	}
 }
 

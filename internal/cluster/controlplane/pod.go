@@ -1,86 +1,214 @@
 package controlplane
 
 import (
-	"fmt"
-	"hash/fnv"
+	"net/http"
 	"slices"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
 
-// podReport plays the kubelet. A Pod whose restart policy is not Always runs to
-// completion: it is ready after one delay and has succeeded after a second.
-func podReport(pod *corev1.Pod, at progress) report {
-	old := pod.Status
-	if old.Phase == corev1.PodSucceeded || old.Phase == corev1.PodFailed || len(pod.Spec.SchedulingGates) > 0 {
-		return report{}
-	}
-	s := old.DeepCopy()
-	now := metav1.Now()
-	s.ObservedGeneration = pod.Generation
-	if s.StartTime == nil {
-		s.StartTime = &now
-	}
-	if at.outcome == Hold && old.Phase == corev1.PodRunning {
-		return report{status: ifChanged(&old, s)}
-	}
-	runsOnce := !at.endless && (pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
-	exit := func(code int32, reason string) corev1.ContainerState {
-		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: *s.StartTime, FinishedAt: now}}
-	}
-	var state corev1.ContainerState
-	notReady := "ContainersNotReady"
-	switch {
-	case at.outcome == Hold:
-		s.Phase, state.Waiting = corev1.PodPending, &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
-	case at.outcome == Fail && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
-		s.Phase, state, notReady = corev1.PodFailed, exit(1, "Error"), "PodFailed"
-	case at.outcome == Fail:
-		s.Phase, state.Waiting = corev1.PodRunning, &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
-	case runsOnce && old.Phase == corev1.PodRunning:
-		s.Phase, state, notReady = corev1.PodSucceeded, exit(0, "Completed"), "PodCompleted"
+// A stage is where a Pod's containers are, which all move together.
+type stage string
+
+const (
+	creating  stage = "creating"
+	running   stage = "running"
+	crashing  stage = "crashing"
+	succeeded stage = "succeeded"
+	failed    stage = "failed"
+)
+
+func stageOf(pod *corev1.Pod) stage {
+	switch pod.Status.Phase {
+	case corev1.PodSucceeded:
+		return succeeded
+	case corev1.PodFailed:
+		return failed
+	case corev1.PodRunning:
+		if slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Waiting != nil }) {
+			return crashing
+		}
+		return running
 	default:
-		s.Phase, state.Running, notReady = corev1.PodRunning, &corev1.ContainerStateRunning{StartedAt: *s.StartTime}, ""
+		return creating
 	}
-	if at.outcome != Hold && s.PodIP == "" {
-		s.PodIP = podAddress(pod)
-		s.PodIPs = []corev1.PodIP{{IP: s.PodIP}}
-	}
-	s.ContainerStatuses = nil
-	for _, c := range pod.Spec.Containers {
-		running := state.Running != nil
-		s.ContainerStatuses = append(s.ContainerStatuses, corev1.ContainerStatus{Name: c.Name, Image: c.Image, State: state, Ready: running, Started: ptr.To(running)})
-	}
-	setPodCondition(s, corev1.PodInitialized, "")
-	setPodCondition(s, corev1.PodReady, notReady)
-	setPodCondition(s, corev1.ContainersReady, notReady)
-	setPodCondition(s, corev1.PodScheduled, "")
-	return report{status: ifChanged(&old, s), more: runsOnce && state.Running != nil}
 }
 
-// podAddress depends on the name alone, so that it is the same in every order of events.
-func podAddress(pod *corev1.Pod) string {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(pod.Namespace + "/" + pod.Name)) // a hash never fails
-	sum := hash.Sum32()
-	return fmt.Sprintf("10.244.%d.%d", sum>>8&0xff, 1+sum%254)
+// A kubelet plays one Pod, and also does the scheduler's and the Pod collector's part in its life.
+type kubelet struct {
+	*look
+	pod *corev1.Pod
+	// host is nil if there is no such Node, which does not keep a Pod from running.
+	host    *corev1.Node
+	outcome Outcome
 }
 
-// setPodCondition makes the condition true, or false if there is a reason.
-func setPodCondition(s *corev1.PodStatus, kind corev1.PodConditionType, reason string) {
-	c := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, Reason: reason, LastTransitionTime: metav1.Now()}
-	if reason != "" {
-		c.Status = corev1.ConditionFalse
+func nextForPod(l *look, pod *corev1.Pod) intent {
+	k := &kubelet{look: l, pod: pod, outcome: l.outcomeOf(l.node)}
+	if pod.Spec.NodeName != "" && k.outcome != Ignore {
+		k.host = nodeKind.get(l, "", pod.Spec.NodeName)
 	}
-	i := slices.IndexFunc(s.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-	if i < 0 {
-		s.Conditions = append(s.Conditions, c)
-		return
+	switch {
+	case k.outcome == Ignore && !isDeleted(pod):
+		return intent{}
+	case k.outcome != Ignore && l.removedNodes[pod.Spec.NodeName]:
+		return k.discard()
+	case k.host != nil && isUnreachable(k.host):
+		return k.abandon()
+	case isDeleted(pod):
+		return k.stop()
+	case hasEnded(pod):
+		return intent{}
+	case pod.Spec.NodeName == "":
+		return first(k.makeClaims, k.schedule)
 	}
-	if s.Conditions[i].Status == c.Status {
-		c.LastTransitionTime = s.Conditions[i].LastTransitionTime
+	return first(k.suffer, k.run)
+}
+
+// workload returns what keeps the Pod, or nil if no workload does.
+func (k *kubelet) workload() metav1.Object {
+	line := k.lineage(k.node)
+	if _, isJob := line[min(1, len(line)-1)].typed.(*batchv1.Job); isJob {
+		return line[1].typed
 	}
-	s.Conditions[i] = c
+	if len(line) == 1 {
+		return nil
+	}
+	return line[len(line)-1].typed
+}
+
+// delay draws the time that the Pod takes to start or stop. The Pods that come one after
+// another share it, so that a rollout takes about as long whatever its size.
+func (k *kubelet) delay() time.Duration {
+	rounds := int32(1)
+	switch w := k.workload().(type) {
+	case *appsv1.Deployment:
+		rounds = ptr.Deref(w.Spec.Replicas, 1)
+	case *appsv1.StatefulSet:
+		rounds = ptr.Deref(w.Spec.Replicas, 1)
+	case *appsv1.DaemonSet:
+		rounds = w.Status.DesiredNumberScheduled
+	case *batchv1.Job:
+		if rounds = 2 * max(ptr.Deref(w.Spec.Completions, 1)/max(ptr.Deref(w.Spec.Parallelism, 1), 1), 1); k.outcome == Fail {
+			rounds = min(ptr.Deref(w.Spec.BackoffLimit, 6), playedFailures) + 1
+		}
+	}
+	return k.opts.Delay() / time.Duration(max(rounds, 1))
+}
+
+// nextStage returns where the Pod is heading. One whose restart policy is not Always runs to completion.
+func (k *kubelet) nextStage(from stage) stage {
+	policy := k.pod.Spec.RestartPolicy
+	switch {
+	case k.outcome == Hold:
+		return from
+	case k.outcome == Fail && policy == corev1.RestartPolicyNever:
+		return failed
+	case k.outcome == Fail:
+		return crashing
+	case from == running && k.outcome != Run && policy != corev1.RestartPolicyAlways:
+		return succeeded
+	}
+	return running
+}
+
+func (k *kubelet) run() intent {
+	at, missing := stageOf(k.pod), obstacle{}
+	if at == running && k.hasNewImage() {
+		return k.show(crashing, obstacle{reason: "ContainerCreating"}).named("restart")
+	}
+	if at == creating && !k.wasGiven() {
+		missing = k.obstacle()
+	}
+	if next := k.show(at, missing); !next.isNone() && at == creating {
+		return next.named("start")
+	} else if !next.isNone() {
+		return next
+	}
+	to := k.nextStage(at)
+	if to == at || (missing.reason != "" && k.outcome != Fail) {
+		k.aim = ""
+		return intent{}
+	}
+	next := k.show(to, obstacle{}).named("finish").due(k.arrival(string(to), k.delay), Onward)
+	if at == creating && to == running {
+		next.risks = k.risks()
+	}
+	return next
+}
+
+// wasGiven reports whether the Pod or its workload was there from the start. What those
+// refer to is often left out of manifests and dumps.
+func (k *kubelet) wasGiven() bool {
+	return slices.ContainsFunc(k.lineage(k.node), func(n *node) bool { return n.duty != nil && n.duty.given })
+}
+
+func (k *kubelet) hasNewImage() bool {
+	return k.pod.Status.ObservedGeneration > 0 && k.pod.Status.ObservedGeneration < k.pod.Generation &&
+		slices.ContainsFunc(k.pod.Spec.Containers, func(c corev1.Container) bool {
+			return statusOf(k.pod.Status.ContainerStatuses, c.Name).Image != c.Image
+		})
+}
+
+// show writes the status of a stage, unless the Pod has it.
+func (k *kubelet) show(at stage, why obstacle) intent {
+	if equality.Semantic.DeepEqual(k.status(at, why), &k.pod.Status) {
+		return intent{}
+	}
+	return podKind.updateStatus(k.look, k.pod, func(pod *corev1.Pod) { pod.Status = *k.status(at, why) })
+}
+
+// stop ends a deleted Pod's containers, and then lets it go. A Pod that is held, and is
+// no workload's, takes its whole grace period.
+func (k *kubelet) stop() intent {
+	grace := time.Duration(ptr.Deref(k.pod.DeletionGracePeriodSeconds, 0)) * time.Second
+	if grace == 0 {
+		return intent{}
+	}
+	if hasEnded(k.pod) {
+		return k.discard()
+	}
+	at := k.arrival("stopped within "+grace.String(), func() time.Duration {
+		if k.outcome == Hold && k.workload() == nil {
+			return grace
+		}
+		return min(grace, k.delay())
+	})
+	switch {
+	case stageOf(k.pod) == creating || k.outcome == Ignore:
+		return k.discard().due(at, Onward)
+	case k.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+		return k.show(succeeded, obstacle{}).named("signal").due(at, Onward)
+	}
+	return k.show(failed, obstacle{}).named("signal").due(at, Onward)
+}
+
+// discard deletes the Pod with no grace period.
+func (k *kubelet) discard() intent {
+	if isDeleted(k.pod) && ptr.Deref(k.pod.DeletionGracePeriodSeconds, 0) == 0 {
+		return intent{}
+	}
+	return podKind.request(k.look, http.MethodDelete, k.pod, "", deletionOf(k.pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)})).named("stop")
+}
+
+// abandon is for a Pod whose Node cannot be reached. It is marked as not ready, and evicted if
+// something will replace it. It cannot finish terminating until the Node is back.
+func (k *kubelet) abandon() intent {
+	if isReady(k.pod) {
+		return podKind.updateStatus(k.look, k.pod, func(pod *corev1.Pod) { setPodCondition(&pod.Status, corev1.PodReady, "NodeNotReady", "") })
+	}
+	if _, isDaemon := k.workload().(*appsv1.DaemonSet); isDaemon || !k.isReplaceable() {
+		return intent{}
+	}
+	return podKind.remove(k.look, k.pod).named("evict")
+}
+
+func (k *kubelet) isReplaceable() bool {
+	return k.workload() != nil && k.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 }

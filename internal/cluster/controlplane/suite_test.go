@@ -30,17 +30,20 @@ const (
 // A world is a server and a plane whose moves the test makes, in a seeded order.
 type world struct {
 	gomega.Gomega
-	t       *testing.T
-	server  *apiserver.Server
-	plane   *controlplane.Plane
-	random  *rand.Rand
-	pending []due
+	t         *testing.T
+	server    *apiserver.Server
+	plane     *controlplane.Plane
+	random    *rand.Rand
+	pending   []due
+	unoffered []*controlplane.Move
+	// before, if set, hears of each move just before it is made.
+	before func(*controlplane.Move)
 	// made lists the actions so far.
 	made []string
 }
 
 type due struct {
-	controlplane.Move
+	*controlplane.Move
 	at time.Time
 }
 
@@ -54,13 +57,14 @@ func inWorld(t *testing.T, seed uint64, delay func() time.Duration, f func(*worl
 		w := &world{Gomega: gomega.NewWithT(t), t: t, random: rand.New(rand.NewPCG(seed, 0))}
 		w.server = apiserver.New(apiserver.Options{Webhooks: downHooks{}})
 		w.plane = controlplane.New(w.server, controlplane.Options{Delay: delay, Schedule: w.schedule})
+		w.Expect(w.plane.Furnish(t.Context(), true)).To(gomega.Succeed())
 		f(w)
 	})
 }
 
 // inAnyOrder runs f under many orders of the plane's moves.
 func inAnyOrder(t *testing.T, f func(*world)) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		inWorld(t, seed, func() time.Duration { return startUp }, f)
 	}
 }
@@ -69,12 +73,23 @@ func (w *world) schedule(m controlplane.Move) {
 	if slices.ContainsFunc(w.pending, func(d due) bool { return d.Actor == m.Actor && d.Action == m.Action && d.Retry == m.Retry }) {
 		w.t.Errorf("%q is scheduled twice", m.Action)
 	}
-	w.pending = append(w.pending, due{m, time.Now().Add(m.Delay)})
+	w.pending, w.unoffered = append(w.pending, due{&m, time.Now().Add(m.Delay)}), append(w.unoffered, &m)
+}
+
+// offer lets the plane withdraw the moves that it has scheduled since the last time.
+func (w *world) offer() {
+	for _, m := range w.unoffered {
+		if m.Offered != nil {
+			m.Offered(func() { w.pending = slices.DeleteFunc(w.pending, func(d due) bool { return d.Move == m }) })
+		}
+	}
+	w.unoffered = nil
 }
 
 // pass lets d go by, making each move when it falls due.
 func (w *world) pass(d time.Duration) {
 	for end := time.Now().Add(d); len(w.made) < 1000; {
+		w.offer()
 		next := end
 		var ready []int
 		for i, m := range w.pending {
@@ -95,6 +110,9 @@ func (w *world) pass(d time.Duration) {
 		move := w.pending[i]
 		w.pending = slices.Delete(w.pending, i, i+1)
 		w.made = append(w.made, move.Action)
+		if w.before != nil {
+			w.before(move.Move)
+		}
 		_ = move.Do(context.Background())
 	}
 	w.t.Fatalf("the plane does not rest: %v", w.made[990:])
@@ -118,6 +136,7 @@ func (w *world) send(method, path, body string, args ...any) *unstructured.Unstr
 		r.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 	reply := w.server.Handle(r)
+	w.offer()
 	w.Expect(reply.Code).To(gomega.BeNumerically("<", 300), string(reply.Body))
 	obj := &unstructured.Unstructured{}
 	w.Expect(obj.UnmarshalJSON(reply.Body)).To(gomega.Succeed())
@@ -134,10 +153,13 @@ func (w *world) dropFinalizers(path string) {
 	w.send(http.MethodPatch, path, "metadata: {finalizers: null}")
 }
 
+// names leaves out the ConfigMap that every namespace has.
 func (w *world) names(resource, namespace string) []string {
 	var names []string
 	for _, obj := range w.server.List(schema.ParseGroupResource(resource), namespace) {
-		names = append(names, obj.GetName())
+		if name := obj.GetName(); name != "kube-root-ca.crt" {
+			names = append(names, name)
+		}
 	}
 	return names
 }

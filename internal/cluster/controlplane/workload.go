@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -9,28 +8,29 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
+	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 )
 
-// Outcome is what becomes of a workload once its start-up time has passed.
+// Outcome is what becomes of a workload's Pods once their start-up time has passed.
 type Outcome int
 
 const (
-	// Ready brings it to ready, or to complete if it runs to completion.
+	// Ready brings them to ready, and on to success if they run to completion.
 	Ready Outcome = iota
-	// Hold keeps it starting. What is already ready stays so.
+	// Hold keeps them starting. What is already ready stays so.
 	Hold
-	// Fail makes it fail, or become unavailable.
+	// Fail makes their containers fail.
 	Fail
-	// Run brings it to ready, and no further.
+	// Run brings them to ready, and no further.
 	Run
-	// Ignore leaves its status as it is.
+	// Ignore leaves the workload as it is, and makes no Pod for it.
 	Ignore
 )
 
@@ -45,224 +45,196 @@ func (r outcomeRule) matches(key objectKey) bool {
 		(r.name == key.name || wild && strings.HasPrefix(key.name, prefix))
 }
 
-// A workload is a stand-in's memory of one object.
-type workload struct {
-	// rolling is set from a change of the pod template until the new pods are ready.
-	rolling bool
-	// epoch counts the reasons to start again; due holds for epoch started only.
-	epoch, started int
-	due            time.Time
+// memory is what a controller knows of an object beyond what is stored.
+type memory struct {
+	// given is true for what was in the cluster when it was set up.
+	given bool
+	// begun is the generation that a move was last made for.
+	begun int64
+	// aim is the state that the object is on its way to, and arrives is when it gets there.
+	aim     string
+	arrives time.Time
+	// stalledUntil puts off every move.
+	stalledUntil time.Time
+	mishap       mishap
+	job          *tally
+	// published is what a Service's Endpoints were last given.
+	published *endpoints
+	// answered is the content that a stand-in last gave a status for.
+	answered map[string]any
 }
 
-// progress is what a stand-in knows beyond the object itself.
-type progress struct {
-	// outcome is Hold while the workload is starting.
-	outcome Outcome
-	rolling bool
-	// endless keeps a Pod from completing.
-	endless bool
+// arrival returns when the object reaches a state. The time that it takes is drawn once.
+func (l *look) arrival(aim string, takes func() time.Duration) time.Time {
+	if l.aim != aim {
+		l.aim, l.arrives = aim, l.now.Add(takes())
+	}
+	return l.arrives
 }
 
-// A report is a stand-in's verdict on an object.
-type report struct {
-	// status is nil if the object has the right one already.
-	status any
-	// rolling is whether pods of the current template are still to come.
-	rolling bool
-	// more is set when the status is a stage that another delay will end.
-	more bool
-}
+// A controller decides what to do next about the object of a duty.
+type controller func(*look) intent
 
-type standIn func(*unstructured.Unstructured, progress) (report, error)
-
-var standIns = map[schema.GroupResource]standIn{
-	{Group: "apps", Resource: "deployments"}:  standInFor(deploymentReport),
-	{Group: "apps", Resource: "statefulsets"}: standInFor(statefulSetReport),
-	{Group: "apps", Resource: "daemonsets"}:   standInFor(daemonSetReport),
-	{Group: "batch", Resource: "jobs"}:        standInFor(jobReport),
-	pods:                                      standInFor(podReport),
-}
-
-func standInFor[T any](f func(*T, progress) report) standIn {
-	return func(obj *unstructured.Unstructured, at progress) (report, error) {
-		t, err := typed[T](obj)
-		if err != nil {
-			return report{}, err
+func controllerFor[T object](next func(*look, T) intent) controller {
+	return func(l *look) intent {
+		if obj, ok := l.node.typed.(T); ok {
+			return next(l, obj)
 		}
-		return f(t, at), nil
+		return intent{}
 	}
 }
 
-// ifChanged returns status, or nil if it equals old.
-func ifChanged[T any](old, status T) any {
-	if equality.Semantic.DeepEqual(old, status) {
-		return nil
-	}
-	return status
+// workloadController adds what is common to the kinds that make Pods: they can be left
+// alone, can stall, and call their first move after a change of the spec "start".
+func workloadController[T object](next func(*look, T) intent, risks ...Mishap) controller {
+	return controllerFor(func(l *look, obj T) intent {
+		if l.outcomeOf(l.node) == Ignore {
+			return intent{}
+		}
+		i := next(l, obj)
+		if l.begun != obj.GetGeneration() && i.write != nil && i.at.IsZero() {
+			i.verb = "start"
+		}
+		if i.at.IsZero() {
+			i.risks = risks
+		}
+		return i
+	})
 }
 
-// SetOutcome decides what becomes of the present and future workloads of that
-// kind and name. A name that ends in "*" is a prefix, and an empty kind or namespace
-// matches any. The latest match wins.
+var controllers = map[schema.GroupResource]controller{
+	deploymentKind.GroupResource: workloadController(nextForDeployment, Stall),
+	replicaSetKind.GroupResource: controllerFor(nextForReplicaSet),
+	statefulKind.GroupResource:   workloadController(nextForStatefulSet, Stall),
+	daemonKind.GroupResource:     workloadController(nextForDaemonSet, Stall),
+	jobKind.GroupResource:        workloadController(nextForJob),
+	cronJobKind.GroupResource:    controllerFor(nextForCronJob),
+	podKind.GroupResource:        controllerFor(nextForPod),
+	nodeKind.GroupResource:       controllerFor(nextForNode),
+	serviceKind.GroupResource:    controllerFor(nextForService),
+	endpointsKind.GroupResource:  controllerFor(nextForEndpoints),
+	claimKind.GroupResource:      controllerFor(nextForClaim),
+	volumeKind.GroupResource:     controllerFor(nextForVolume),
+	budgetKind.GroupResource:     controllerFor(nextForBudget),
+	namespaces:                   nextForNamespace,
+}
+
+func (p *Plane) controllerAt(key objectKey) controller {
+	if rule := p.statusRuleFor(key); rule != nil {
+		return rule.next
+	}
+	if builtIn := controllers[key.GroupResource]; builtIn != nil {
+		return builtIn
+	}
+	return certManager[key.GroupResource]
+}
+
+// observeWorkloads wakes the duties that a change concerns. was is the object's node before it.
+func (p *Plane) observeWorkloads(ctx context.Context, key objectKey, c apiserver.Change, was *node) {
+	n := p.nodes[key]
+	var before metav1.Object
+	if was != nil {
+		if before = was.typed; was != n && was.duty != nil {
+			p.wake(was.duty)
+		}
+	}
+	if was != n {
+		p.shelve(key, n)
+	}
+	if key.GroupResource == nodeKind.GroupResource {
+		p.removedNodes[key.name] = n == nil
+	}
+	if n != nil {
+		n.typed = c.Typed
+		p.engage(n)
+		if n.duty != nil && !onlyOthersStatus(ctx, c) {
+			p.wake(n.duty)
+		}
+	}
+	for _, d := range p.readersOf(key, before, c.Typed) {
+		p.wake(d)
+	}
+}
+
+// engage gives an object its duty, if any controller cares for it.
+func (p *Plane) engage(n *node) {
+	if n.duty != nil {
+		return
+	}
+	if decide := p.controllerAt(n.key); decide != nil {
+		n.duty = &duty{node: n, decide: decide, serial: p.changes, memory: memory{given: !p.furnished}}
+	}
+}
+
+// onlyOthersStatus reports whether a change is someone else's write of a workload's status,
+// as a test makes to play a failure. That stands until the controller has another reason to act.
+func onlyOthersStatus(ctx context.Context, c apiserver.Change) bool {
+	switch o := c.Typed.(type) {
+	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
+	case *corev1.Pod:
+		if len(o.Spec.ReadinessGates) > 0 || o.DeletionTimestamp != nil {
+			return false
+		}
+	default:
+		return false
+	}
+	caller, known := request.UserFrom(ctx)
+	return c.Old != nil && (!known || caller.GetName() != users[Workloads]) && c.Old.GetGeneration() == c.New.GetGeneration() &&
+		reflect.DeepEqual(c.Old.Object["spec"], c.New.Object["spec"])
+}
+
+// SetOutcome decides what becomes of the present and future workloads of that kind and
+// name, and of their Pods. A name that ends in "*" is a prefix, and an empty kind or
+// namespace matches any. The latest match wins.
 func (p *Plane) SetOutcome(kind, namespace, name string, o Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	rule := outcomeRule{kind, namespace, name, o}
-	p.outcomes = append(p.outcomes, rule)
-	byName := func(a, b objectKey) int {
-		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind), cmp.Compare(a.namespace, b.namespace))
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(p.workloads), byName) {
-		if rule.matches(key) {
-			p.restart(key)
-		}
+	p.outcomes = append(p.outcomes, outcomeRule{kind, namespace, name, o})
+	p.wakeAll()
+}
+
+func (p *Plane) wakeAll() {
+	tended := slices.DeleteFunc(slices.Collect(maps.Values(p.nodes)), func(n *node) bool { return n.duty == nil })
+	slices.SortFunc(tended, func(a, b *node) int { return a.duty.serial - b.duty.serial })
+	for _, n := range tended {
+		p.wake(n.duty)
 	}
 }
 
-func (p *Plane) outcome(key objectKey) Outcome {
+func (p *Plane) outcome(keys ...objectKey) Outcome {
 	for _, rule := range slices.Backward(p.outcomes) {
-		if rule.matches(key) {
+		if slices.ContainsFunc(keys, rule.matches) {
 			return rule.outcome
 		}
 	}
 	return Ready
 }
 
-func (p *Plane) observeWorkload(key objectKey, c apiserver.Change) {
-	if standIns[key.GroupResource] == nil {
-		return
+// outcomeOf also goes by the workloads that an object is part of.
+func (p *Plane) outcomeOf(n *node) Outcome {
+	if len(p.outcomes) == 0 {
+		return Ready
 	}
-	if c.New == nil || deleting(c.New) {
-		delete(p.workloads, key)
-		if key.GroupResource == pods && gracePeriod(c.New) > 0 && gracePeriod(c.New) != gracePeriod(c.Old) {
-			p.want(taskKey{Workloads, "signal", key}, 0, func(context.Context) error { return p.signalPod(key) })
+	var keys []objectKey
+	for _, part := range p.lineage(n) {
+		keys = append(keys, part.key)
+	}
+	return p.outcome(keys...)
+}
+
+// lineage returns an object, the workload that controls it, and the one that controls that.
+func (p *Plane) lineage(n *node) []*node {
+	line := []*node{n}
+	for len(line) < 3 {
+		if n = p.controllerOf(n.typed); n == nil {
+			break
 		}
-		return
-	}
-	w := p.workloads[key]
-	switch {
-	case w == nil:
-		// An object that arrives with a status, from a dump, has its pods already.
-		observed, _, _ := unstructured.NestedInt64(c.New.Object, "status", "observedGeneration")
-		p.workloads[key] = &workload{rolling: observed != c.New.GetGeneration()}
-	case c.Old.GetGeneration() == c.New.GetGeneration() && reflect.DeepEqual(c.Old.Object["spec"], c.New.Object["spec"]):
-		return
-	case !reflect.DeepEqual(template(c.Old), template(c.New)):
-		w.rolling = true
-	}
-	p.restart(key)
-}
-
-func template(obj *unstructured.Unstructured) any {
-	t, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template")
-	return t
-}
-
-func (p *Plane) restart(key objectKey) {
-	if p.workloads[key].epoch++; p.outcome(key) == Ignore {
-		return
-	}
-	p.want(taskKey{Workloads, "start", key}, 0, func(ctx context.Context) error { return p.startWorkload(ctx, key) })
-}
-
-func (p *Plane) wantFinish(key objectKey, w *workload) {
-	p.want(taskKey{Workloads, "finish", key}, max(time.Until(w.due), 0), func(ctx context.Context) error { return p.finishWorkload(ctx, key) })
-}
-
-// startWorkload acknowledges the current spec and starts the clock.
-func (p *Plane) startWorkload(ctx context.Context, key objectKey) error {
-	w, was, outcome := p.recall(key)
-	if w == nil {
-		return nil
-	}
-	if _, err := p.report(ctx, key, progress{outcome: Hold, rolling: was.rolling}); err != nil || outcome == Hold {
-		return err
-	}
-	due := time.Now().Add(p.opts.Delay())
-	p.locked(func() {
-		w.started, w.due = was.epoch, due
-		p.wantFinish(key, w)
-	})
-	return nil
-}
-
-// finishWorkload reports the outcome, unless the spec has moved on since the clock started.
-func (p *Plane) finishWorkload(ctx context.Context, key objectKey) error {
-	w, was, outcome := p.recall(key)
-	if w == nil || was.started != was.epoch || outcome == Hold {
-		return nil
-	}
-	if time.Now().Before(was.due) {
-		p.locked(func() { p.wantFinish(key, w) })
-		return nil
-	}
-	endless := outcome == Run
-	if endless {
-		if outcome = Ready; key.kind == "Job" {
-			return nil
+		switch n.typed.(type) {
+		case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job, *batchv1.CronJob:
+			line = append(line, n)
+		default:
+			return line
 		}
 	}
-	r, err := p.report(ctx, key, progress{outcome, was.rolling, endless})
-	if err != nil {
-		return err
-	}
-	var due time.Time
-	if r.more {
-		due = time.Now().Add(p.opts.Delay())
-	}
-	p.locked(func() {
-		if w.epoch != was.epoch {
-			return
-		}
-		if w.rolling = r.rolling; r.more {
-			w.due = due
-			p.wantFinish(key, w)
-		}
-	})
-	return nil
-}
-
-// recall returns the workload, or nil, with a copy that is safe to read.
-func (p *Plane) recall(key objectKey) (*workload, workload, Outcome) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	w := p.workloads[key]
-	return w, ptr.Deref(w, workload{}), p.outcome(key)
-}
-
-func (p *Plane) report(ctx context.Context, key objectKey, at progress) (report, error) {
-	obj := p.get(key)
-	if obj == nil {
-		return report{}, nil
-	}
-	r, err := standIns[key.GroupResource](obj, at)
-	if err != nil || r.status == nil {
-		return r, err
-	}
-	return r, p.putStatus(ctx, key, obj, r.status)
-}
-
-func gracePeriod(pod *unstructured.Unstructured) time.Duration {
-	if pod == nil {
-		return 0
-	}
-	return time.Duration(ptr.Deref(pod.GetDeletionGracePeriodSeconds(), 0)) * time.Second
-}
-
-// signalPod starts the clock on a graceful deletion. A held Pod takes all its grace period.
-func (p *Plane) signalPod(key objectKey) error {
-	pod := p.get(key)
-	delay := gracePeriod(pod)
-	if delay == 0 {
-		return nil
-	}
-	if _, _, outcome := p.recall(key); outcome != Hold {
-		delay = min(delay, p.opts.Delay())
-	}
-	p.locked(func() {
-		p.want(taskKey{Workloads, "stop", key}, delay, func(ctx context.Context) error {
-			return p.remove(ctx, key, pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)})
-		})
-	})
-	return nil
+	return line
 }

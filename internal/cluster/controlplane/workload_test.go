@@ -2,11 +2,15 @@ package controlplane_test
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 )
@@ -14,8 +18,9 @@ import (
 const (
 	apps    = "/apis/apps/v1/namespaces/default/"
 	jobs    = "/apis/batch/v1/namespaces/default/jobs"
-	pods    = "/api/v1/namespaces/default/pods"
-	claims  = "/api/v1/namespaces/default/persistentvolumeclaims"
+	core    = "/api/v1/namespaces/default/"
+	pods    = core + "pods"
+	claims  = core + "persistentvolumeclaims"
 	appSpec = `{metadata: {name: %s}, spec: {selector: {matchLabels: {a: b}},
   template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: "i:1"}]}}}}`
 	jobSpec  = `{metadata: {name: j}, spec: {%s template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}}`
@@ -26,6 +31,26 @@ const (
 func (w *world) status(path string) map[string]any {
 	status, _ := w.send(http.MethodGet, path, "").Object["status"].(map[string]any)
 	return status
+}
+
+// all returns the content of a resource's objects in the default namespace.
+func (w *world) all(resource string) (objects []map[string]any) {
+	for _, obj := range w.server.List(schema.ParseGroupResource(resource), "default") {
+		objects = append(objects, obj.Object)
+	}
+	return objects
+}
+
+func (w *world) fields(resource, path string) (values []any) {
+	for _, obj := range w.all(resource) {
+		values = append(values, at(obj, path))
+	}
+	return values
+}
+
+func at(obj map[string]any, path string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj, strings.Split(path, ".")...)
+	return value
 }
 
 func count(field string, n int64) types.GomegaMatcher {
@@ -39,7 +64,7 @@ func condition(kind, status string) types.GomegaMatcher {
 	return HaveKeyWithValue("conditions", ContainElement(And(HaveKeyWithValue("type", kind), HaveKeyWithValue("status", status))))
 }
 
-func TestNoStandInsWithoutDelay(t *testing.T) {
+func TestNoWorkloadsWithoutDelay(t *testing.T) {
 	inWorld(t, 0, nil, func(w *world) {
 		w.send(http.MethodPost, apps+"deployments", appSpec, "d")
 		w.Expect(w.pending).To(BeEmpty())
@@ -47,7 +72,7 @@ func TestNoStandInsWithoutDelay(t *testing.T) {
 }
 
 func TestAppsBecomeReadyAfterTheDelay(t *testing.T) {
-	for resource, ready := range map[string]string{"deployments": "readyReplicas", "statefulsets": "readyReplicas", "daemonsets": "numberReady"} {
+	for resource, ready := range map[string]string{"deployments": "readyReplicas", "statefulsets": "readyReplicas"} {
 		inAnyOrder(t, func(w *world) {
 			w.send(http.MethodPost, apps+resource, appSpec, "a")
 			w.pass(startUp - time.Second)
@@ -59,60 +84,129 @@ func TestAppsBecomeReadyAfterTheDelay(t *testing.T) {
 	}
 }
 
-func TestDeploymentFollowsItsSpec(t *testing.T) {
+// The steps of the strategies are compared with real controllers' in internal/checks/conformance.
+func TestRolloutKeepsItsBoundsInAnyOrder(t *testing.T) {
 	inAnyOrder(t, func(w *world) {
 		path := apps + "deployments/d"
 		w.send(http.MethodPost, apps+"deployments", appSpec, "d")
-		w.pass(startUp / 2)
 		w.send(http.MethodPatch, path, "spec: {replicas: 3}")
-		w.pass(startUp - time.Second)
-		w.Expect(w.status(path)).To(And(count("observedGeneration", 2), count("readyReplicas", 0), condition("Available", "False")))
 		w.settle()
-		w.Expect(w.status(path)).To(And(count("availableReplicas", 3), condition("Available", "True")))
-
+		w.made, w.before = nil, func(*controlplane.Move) {
+			var asked int64
+			for _, size := range w.fields("replicasets.apps", "spec.replicas") {
+				asked += size.(int64)
+			}
+			w.Expect(asked).To(BeNumerically("<=", 4))
+			staying := slices.DeleteFunc(w.all("pods"), func(pod map[string]any) bool { return at(pod, "metadata.deletionTimestamp") != nil })
+			w.Expect(len(slices.DeleteFunc(staying, func(pod map[string]any) bool { return at(pod, "status.phase") != "Running" }))).To(BeNumerically(">=", 3))
+		}
 		w.send(http.MethodPatch, path, newImage)
-		w.pass(0)
-		w.Expect(w.status(path)).To(And(count("replicas", 4), count("updatedReplicas", 1), count("readyReplicas", 3)))
 		w.settle()
 		w.Expect(w.status(path)).To(And(count("replicas", 3), count("updatedReplicas", 3), count("unavailableReplicas", 0)))
-
-		w.send(http.MethodPatch, path, "spec: {replicas: 0}")
-		w.settle()
-		w.Expect(w.status(path)).To(And(count("observedGeneration", 4), count("replicas", 0), count("readyReplicas", 0)))
+		w.Expect(len(w.made)).To(BeNumerically("<", 70))
 	})
 }
 
-func TestPausedDeploymentDoesNotRoll(t *testing.T) {
+func TestScalingInMidRolloutEndsRight(t *testing.T) {
+	for _, replicas := range []int64{0, 1, 7} {
+		inAnyOrder(t, func(w *world) {
+			path := apps + "deployments/d"
+			w.send(http.MethodPost, apps+"deployments", appSpec, "d")
+			w.send(http.MethodPatch, path, "spec: {replicas: 4}")
+			w.settle()
+			w.send(http.MethodPatch, path, newImage)
+			w.pass(time.Second)
+			w.send(http.MethodPatch, path, "spec: {replicas: %d}", replicas)
+			w.settle()
+			w.Expect(w.status(path)).To(And(count("replicas", replicas), count("updatedReplicas", replicas), count("availableReplicas", replicas)))
+			w.Expect(w.all("pods")).To(HaveLen(int(replicas)))
+		})
+	}
+}
+
+func TestRolloutWithoutItsSecretTimesOutAndRecovers(t *testing.T) {
 	inAnyOrder(t, func(w *world) {
 		path := apps + "deployments/d"
 		w.send(http.MethodPost, apps+"deployments", appSpec, "d")
+		w.send(http.MethodPatch, path, "spec: {template: {spec: {containers: [{name: c, image: i, envFrom: [{secretRef: {name: s}}]}]}}}")
+		w.pass(9 * time.Minute)
+		w.Expect(w.status(path)).To(condition("Progressing", "True"))
 		w.settle()
-		w.send(http.MethodPatch, path, "spec: {paused: true}")
-		w.send(http.MethodPatch, path, newImage)
+		w.Expect(w.status(path)).To(And(condition("Progressing", "False"), count("readyReplicas", 0)))
+		w.send(http.MethodPost, core+"secrets", "metadata: {name: s}")
 		w.settle()
-		w.Expect(w.status(path)).To(And(count("updatedReplicas", 0), count("readyReplicas", 1), condition("Progressing", "Unknown")))
-		w.send(http.MethodPatch, path, "spec: {paused: false}")
-		w.settle()
-		w.Expect(w.status(path)).To(And(count("updatedReplicas", 1), condition("Progressing", "True")))
+		w.Expect(w.status(path)).To(And(condition("Progressing", "True"), count("readyReplicas", 1)))
 	})
 }
 
-func TestStatefulSetRollsUpToItsPartition(t *testing.T) {
+func TestRefusedPodsAreReportedAndRetriedWithBackoff(t *testing.T) {
 	inAnyOrder(t, func(w *world) {
-		path := apps + "statefulsets/s"
-		w.send(http.MethodPost, apps+"statefulsets", appSpec, "s")
-		w.send(http.MethodPatch, path, "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}")
+		path := apps + "deployments/d"
+		w.send(http.MethodPost, apps+"deployments", appSpec, "d")
+		w.send(http.MethodPatch, path, "spec: {template: {spec: {priorityClassName: high}}}")
+		w.pass(5 * time.Minute)
+		w.Expect(w.status(path)).To(condition("ReplicaFailure", "True"))
+		w.Expect(len(w.made)).To(BeNumerically("<", 30))
+		w.send(http.MethodPost, "/apis/scheduling.k8s.io/v1/priorityclasses", "{metadata: {name: high}, value: 1}")
 		w.settle()
-		first := w.status(path)["currentRevision"]
+		w.Expect(w.status(path)).To(And(Not(condition("ReplicaFailure", "True")), count("readyReplicas", 1)))
+	})
+}
+
+func TestOrphanedPodsAreAdopted(t *testing.T) {
+	for _, resource := range []string{"deployments", "statefulsets", "daemonsets"} {
+		inAnyOrder(t, func(w *world) {
+			w.send(http.MethodPost, apps+resource, appSpec, "a")
+			w.settle()
+			before := w.fields("pods", "metadata.uid")
+			w.delete(apps+resource+"/a", "Orphan")
+			w.settle()
+			w.send(http.MethodPost, apps+resource, appSpec, "a")
+			w.settle()
+			w.Expect(w.fields("pods", "metadata.uid")).To(Equal(before))
+			w.delete(apps+resource+"/a", "Foreground")
+			w.settle()
+			w.Expect(slices.Concat(w.all("pods"), w.all("replicasets.apps"), w.all("controllerrevisions.apps"), w.all(resource+".apps"))).To(BeEmpty())
+		})
+	}
+}
+
+func TestDaemonSetSurges(t *testing.T) {
+	inAnyOrder(t, func(w *world) {
+		path := apps + "daemonsets/a"
+		w.send(http.MethodPost, apps+"daemonsets", appSpec, "a")
+		w.send(http.MethodPatch, path, "spec: {updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}}")
+		w.settle()
+		w.before = func(*controlplane.Move) { w.Expect(w.status(path)).To(count("numberAvailable", 3)) }
 		w.send(http.MethodPatch, path, newImage)
 		w.settle()
-		w.Expect(w.status(path)).To(And(count("updatedReplicas", 1), count("currentReplicas", 2), HaveKeyWithValue("currentRevision", first)))
-		w.send(http.MethodPatch, path, "spec: {updateStrategy: {rollingUpdate: {partition: 0}}}")
-		w.settle()
-		status := w.status(path)
-		w.Expect(status).To(And(count("updatedReplicas", 3), count("readyReplicas", 3)))
-		w.Expect(status["currentRevision"]).To(And(Equal(status["updateRevision"]), Not(Equal(first))))
+		w.Expect(w.status(path)).To(count("updatedNumberScheduled", 3))
+		w.Expect(w.fields("pods", "spec.nodeName")).To(ConsistOf("reconsim-1", "reconsim-2", "reconsim-3"))
 	})
+}
+
+func TestEveryMishapComesRight(t *testing.T) {
+	for mishap, sign := range map[controlplane.Mishap]string{
+		controlplane.SlowStart: "finish Pod", controlplane.Crash: "crash Pod", controlplane.Eviction: "evict Pod",
+		controlplane.NodeLoss: "regain Node", controlplane.Stall: "start StatefulSet",
+	} {
+		inAnyOrder(t, func(w *world) {
+			struck := -1
+			w.before = func(m *controlplane.Move) {
+				if struck < 0 && slices.Contains(m.Risks, mishap) {
+					struck = len(w.made)
+					m.Strike(mishap, time.Minute)
+				}
+			}
+			w.send(http.MethodPost, apps+"statefulsets", appSpec, "s")
+			w.pass(2*startUp + time.Second)
+			w.Expect(w.status(apps + "statefulsets/s")).To(Or(count("readyReplicas", 0), count("updatedReplicas", 0)))
+			w.settle()
+			w.Expect(w.made[struck:]).To(ContainElement(HavePrefix(sign)))
+			w.Expect(w.status(apps + "statefulsets/s")).To(count("readyReplicas", 1))
+			w.Expect(w.server.List(schema.GroupResource{Resource: "nodes"}, "")).To(HaveEach(HaveField("Object", HaveKeyWithValue("spec", BeEmpty()))))
+		})
+	}
 }
 
 func TestOutcomes(t *testing.T) {
@@ -122,7 +216,7 @@ func TestOutcomes(t *testing.T) {
 		w.send(http.MethodPost, apps+"deployments", appSpec, "web-1")
 		w.send(http.MethodPost, apps+"deployments", appSpec, "other")
 		w.settle()
-		w.Expect(w.status(path)).To(count("readyReplicas", 0))
+		w.Expect(w.status(path)).To(And(count("readyReplicas", 0), condition("Progressing", "True")))
 		w.Expect(w.status(apps + "deployments/other")).To(count("readyReplicas", 1))
 
 		w.plane.SetOutcome("Deployment", "default", "web-1", controlplane.Ready)
@@ -159,38 +253,41 @@ func TestFailedJobStaysFailed(t *testing.T) {
 	})
 }
 
-func TestPodPhases(t *testing.T) {
-	for _, c := range []struct {
-		policy       string
-		outcome      controlplane.Outcome
-		phase, ready string
-	}{
-		{"Always", controlplane.Ready, "Running", "True"},
-		{"Always", controlplane.Hold, "Pending", "False"},
-		{"Always", controlplane.Fail, "Running", "False"},
-		{"Never", controlplane.Ready, "Succeeded", "False"},
-		{"Never", controlplane.Fail, "Failed", "False"},
-	} {
-		inAnyOrder(t, func(w *world) {
-			w.plane.SetOutcome("Pod", "default", "p", c.outcome)
-			w.send(http.MethodPost, pods, podSpec, "restartPolicy: "+c.policy+",")
-			w.settle()
-			w.Expect(w.status(pods + "/p")).To(And(HaveKeyWithValue("phase", c.phase), condition("Ready", c.ready)))
-		})
-	}
+func TestJobBacksOffAndExpires(t *testing.T) {
+	inAnyOrder(t, func(w *world) {
+		w.plane.SetOutcome("Pod", "default", "j-*", controlplane.Fail)
+		w.send(http.MethodPost, jobs, jobSpec, "backoffLimit: 3, ttlSecondsAfterFinished: 300,")
+		w.pass(70 * time.Second) // The waits are 10, 20 and 40 seconds.
+		w.Expect(w.status(jobs + "/j")).To(count("failed", 3))
+		w.pass(time.Minute)
+		w.Expect(w.status(jobs + "/j")).To(And(condition("Failed", "True"), count("failed", 4)))
+		w.settle()
+		w.Expect(slices.Concat(w.all("jobs.batch"), w.all("pods"))).To(BeEmpty())
+	})
 }
 
-func TestClaimIsProtectedUntilItsPodHasStopped(t *testing.T) {
+func TestJobFailsAtItsDeadline(t *testing.T) {
 	inAnyOrder(t, func(w *world) {
-		w.send(http.MethodPost, claims, "{metadata: {name: v}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}")
-		w.send(http.MethodPost, pods, podSpec, "nodeName: node, volumes: [{name: v, persistentVolumeClaim: {claimName: v}}],")
-		w.delete(claims+"/v", "Background")
+		w.send(http.MethodPost, jobs, jobSpec, "activeDeadlineSeconds: 2,")
 		w.settle()
-		w.delete(pods+"/p", "Background")
-		w.pass(startUp - time.Second)
-		w.Expect(w.names("persistentvolumeclaims", "")).To(HaveLen(1))
-		w.pass(time.Second)
-		w.Expect(w.names("pods", "")).To(BeEmpty())
-		w.Expect(w.names("persistentvolumeclaims", "")).To(BeEmpty())
+		w.Expect(w.status(jobs + "/j")).To(And(condition("Failed", "True"), count("failed", 1), count("active", 0)))
 	})
+}
+
+func TestCronJobRunsOnScheduleAndKeepsItsHistory(t *testing.T) {
+	for _, c := range []struct {
+		policy   string
+		outcome  controlplane.Outcome
+		launched int
+		kept     int
+	}{{"Allow", controlplane.Ready, 6, 3}, {"Allow", controlplane.Run, 6, 6}, {"Forbid", controlplane.Run, 1, 1}, {"Replace", controlplane.Run, 11, 1}} {
+		inAnyOrder(t, func(w *world) {
+			w.plane.SetOutcome("CronJob", "", "*", c.outcome)
+			w.send(http.MethodPost, "/apis/batch/v1/namespaces/default/cronjobs", `{metadata: {name: c}, spec: {schedule: "*/10 * * * *", concurrencyPolicy: %s,
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}}}}`, c.policy)
+			w.pass(65 * time.Minute)
+			w.Expect(slices.DeleteFunc(w.made, func(action string) bool { return action != "launch CronJob default/c" })).To(HaveLen(c.launched))
+			w.Expect(w.all("jobs.batch")).To(HaveLen(c.kept))
+		})
+	}
 }

@@ -63,6 +63,9 @@ type Options struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// NoControllers leaves kube-controller-manager off, as plain envtest does.
 	NoControllers bool
+	// Workloads also runs the controllers of workloads, endpoints, budgets and volumes. Nothing
+	// schedules or runs their Pods.
+	Workloads bool
 	// ServerFlags are further flags of kube-apiserver, by their names without dashes.
 	ServerFlags map[string]string
 	// Log receives the output of the processes. The default discards it.
@@ -80,6 +83,7 @@ type Cluster struct {
 
 	env         *envtest.Environment
 	dir         string
+	workloads   bool
 	controllers *exec.Cmd
 	exited      chan struct{}
 	stop        func() error
@@ -95,7 +99,7 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{env: environment(assets, opts.Log)}
+	c := &Cluster{env: environment(assets, opts.Log), workloads: opts.Workloads}
 	for _, crd := range opts.CRDs {
 		c.env.CRDs = append(c.env.CRDs, crd.DeepCopy())
 	}
@@ -178,8 +182,13 @@ func (c *Cluster) start(ctx context.Context, opts Options) (err error) {
 // with NoControllers, and returns once the garbage collector is at work. The
 // kubeconfig may name a proxy of the API server.
 func (c *Cluster) StartControllers(ctx context.Context, kubeconfig string) error {
+	controllers := "garbagecollector,namespace"
+	if c.workloads {
+		controllers += ",deployment,replicaset,statefulset,daemonset,job,cronjob,ttl-after-finished,endpoint,endpointslice,disruption," +
+			"persistentvolume-binder,pvc-protection,pv-protection"
+	}
 	cmd := exec.Command(filepath.Join(c.env.BinaryAssetsDirectory, "kube-controller-manager"),
-		"--kubeconfig="+kubeconfig, "--controllers=garbagecollector,namespace", "--leader-elect=false",
+		"--kubeconfig="+kubeconfig, "--controllers="+controllers, "--leader-elect=false",
 		"--secure-port=0", "--bind-address=127.0.0.1", "--kube-api-qps=500", "--kube-api-burst=1000")
 	cmd.Stdout, cmd.Stderr = c.env.ControlPlane.APIServer.Out, c.env.ControlPlane.APIServer.Err
 	if err := cmd.Start(); err != nil {

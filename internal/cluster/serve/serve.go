@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/netip"
@@ -24,8 +25,8 @@ import (
 // DefaultAddr is where Run listens when Options.Addr is empty.
 const DefaultAddr = "127.0.0.1:8001"
 
-// startUp is how long a workload's stand-in takes.
-const startUp = time.Second
+// startUp is how long a workload takes to start: about a second, and not the same for two Pods.
+func startUp() time.Duration { return time.Second/2 + rand.N(time.Second) }
 
 var (
 	// ErrBadAddress means that the address is not of the form HOST:PORT.
@@ -116,7 +117,7 @@ func newHandler(ctx context.Context, opts Options) (handler http.Handler, stop f
 	}
 	var delay func() time.Duration
 	if opts.Workloads {
-		delay = func() time.Duration { return startUp }
+		delay = startUp
 	}
 	server := apiserver.New(apiserver.Options{})
 	_, stop = controlplane.Start(server, delay)

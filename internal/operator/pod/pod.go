@@ -46,7 +46,7 @@ type Pod struct {
 func Given(c Container) *Pod { return &Pod{given: &c} }
 
 // The address is from a range that is reserved for documentation.
-const address, node = "192.0.2.10", "node-1"
+const address, node = "192.0.2.10", "reconsim-1"
 
 // New reads the Pod of a replica as the cluster describes it now. Its name and UID follow
 // from the program and the replica alone, so that every run gives it the same variables.

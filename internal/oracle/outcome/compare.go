@@ -46,7 +46,7 @@ func Compare(reference, run *Run, repeats iter.Seq2[*Run, *Run]) (step int, all 
 		missed := slices.DeleteFunc(slices.Clone(all), func(d Departure) bool { return !c.overdue(d) })
 		explained := func(d Departure) bool {
 			return allowed.noise[d.Field()] || (allowed.ids != nil && mayBeDigest(d.Old) && mayBeDigest(d.New)) ||
-				c.scheduled(d) || c.tellsOfTheWay(d)
+				c.scheduled(d) || c.tellsOfTheWay(d) || c.failedOver(d)
 		}
 		if all = slices.DeleteFunc(all, explained); len(all) > 0 {
 			for first, again := range repeats {

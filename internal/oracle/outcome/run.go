@@ -3,6 +3,7 @@
 package outcome
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,7 @@ type Run struct {
 	generated func() map[string]string
 	changes   func() map[trace.Ref][]trace.Change
 	rest      func() time.Duration
+	planeWork func() *planeWork
 	// noise is what differs from the run that this one repeats under another seed, once known.
 	noise fields
 }
@@ -38,8 +40,9 @@ type Run struct {
 func Of(t *trace.Trace) *Run {
 	r := &Run{trace: t, points: pointsOf(t), rest: sync.OnceValue(func() time.Duration { return schedule.Rest(t) })}
 	r.History = sync.OnceValue(func() *lineage.History { return lineage.Of(t) })
+	r.planeWork = sync.OnceValue(func() *planeWork { return planeWorkIn(t) })
 	r.generated = sync.OnceValue(func() map[string]string {
-		generated := map[string]string{}
+		generated := maps.Clone(r.planeWork().addresses)
 		for _, c := range t.Changes {
 			if c.Old == nil && c.New.GetGenerateName() != "" {
 				generated[c.New.GetName()] = c.New.GetGenerateName()

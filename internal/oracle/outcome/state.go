@@ -60,7 +60,7 @@ func (r *Run) stateAt(step int, allowed leeway) state {
 		ref := trace.Ref{Kind: host, Name: n.text(resource, true)}
 		result[ref] = append(result[ref], true)
 	}
-	for _, o := range t.Objects(step) {
+	for _, o := range r.planeWork().comparable(t.Objects(step)) {
 		if ref := StableRef(o); ref.IsState() && touched[o.GetUID()] {
 			n.kind = ref.Kind
 			result[ref] = append(result[ref], n.value("", o.Object))
@@ -185,7 +185,10 @@ func (n normaliser) text(text string, mayHoldID bool) string {
 	if text = objects.Timeless(text); len(text) >= 36 {
 		text = uuidText.ReplaceAllLiteralString(text, "<uid>")
 	}
-	if !mayHoldID || len(n.ids) == 0 {
+	if !mayHoldID {
+		return text
+	}
+	if text = onAnyNode(text); len(n.ids) == 0 {
 		return text
 	}
 	return word.ReplaceAllStringFunc(text, func(w string) string {

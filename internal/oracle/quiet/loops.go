@@ -3,6 +3,7 @@ package quiet
 import (
 	"time"
 
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -18,6 +19,9 @@ const (
 	loopHeat        = 30
 	brakePerHeat    = 2 * time.Second
 	promptRetryWait = 2 * time.Second
+	// A rollout is a long chain that comes back to the same states for each Pod. So the moves
+	// of workloads are counted apart, and may be this many times more.
+	rolloutFactor = 10
 )
 
 // Objects with generated names can come and go faster than their watch events are
@@ -31,9 +35,13 @@ const (
 type loops struct {
 	// depth[i] is the number of reconciles and control plane moves in the chain that led to step i.
 	depth []int
+	// rolled[i] is the number of moves of workloads in it, which depth leaves out.
+	rolled []int
 	// since is the first step that counts.
 	since      int
 	depthLimit int
+	// revisions counts the objects that a loop over a Pod template leaves behind, which are no work at hand.
+	revisions int
 	// convicted is true once the run has had a hot loop, which then needs less proof.
 	convicted bool
 	visits    map[uint64]visit
@@ -45,9 +53,9 @@ type loops struct {
 type visit struct{ count, depth int }
 
 // restart forgets the chains so far, in a cluster of so many objects.
-func (l *loops) restart(objects int) {
+func (l *loops) restart(count int) {
 	l.convicted = l.convicted || l.heat >= loopHeat
-	l.depthLimit = coldDepthEach * objects
+	l.depthLimit = coldDepthEach * (count - l.revisions)
 	if !l.convicted {
 		l.depthLimit += coldDepth
 	}
@@ -55,25 +63,42 @@ func (l *loops) restart(objects int) {
 }
 
 func (l *loops) follow(t *trace.Trace, step *trace.Step) {
-	depth := 0
+	depth, rolled := 0, 0
 	if step.Cause >= l.since && step.Cause > 0 {
-		depth = l.depth[step.Cause]
+		depth, rolled = l.depth[step.Cause], l.rolled[step.Cause]
 	}
 	switch {
+	case objects.OfWorkloads(step):
+		rolled++
 	case step.Trigger == trace.Event, step.Role == trace.ControlPlane:
 		depth++
 	case step.Trigger == trace.Timer, step.Trigger == trace.Retry && step.At-t.Steps[step.Cause].At > promptRetryWait:
-		depth = 0
+		depth, rolled = 0, 0
 	}
-	l.depth = append(l.depth, depth)
+	l.depth, l.rolled = append(l.depth, depth), append(l.rolled, rolled)
+}
+
+// take notes a change, and the step that last wrote its object. A move of workloads continues
+// that write's chain, or a controller that is always busy would keep the depth that it began with.
+func (l *loops) take(step *trace.Step, earlier int, c *trace.Change) {
+	if objects.OfWorkloads(step) && earlier >= l.since {
+		l.depth[step.Index] = max(l.depth[step.Index], l.depth[earlier])
+	}
+	switch kind := c.Object().GetKind(); {
+	case kind != "ReplicaSet" && kind != "ControllerRevision":
+	case c.Old == nil:
+		l.revisions++
+	case c.New == nil:
+		l.revisions--
+	}
 }
 
 // brake returns how long watches are kept from hearing of a write that left an
 // object with this fingerprint.
 func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
 	depth := l.depth[step.Index]
-	heat := depth - l.depthLimit
-	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth {
+	heat := max(depth, l.rolled[step.Index]/rolloutFactor) - l.depthLimit
+	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth && !objects.OfWorkloads(step) {
 		if l.visits == nil {
 			l.visits = map[uint64]visit{}
 		}

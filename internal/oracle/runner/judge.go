@@ -51,7 +51,7 @@ func (r *Runner) judge(a *attempt, scenario *scenarios.Scenario, known *baseline
 func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario, known *baselines, compared *comparison) (violations []trace.Violation, gaps []coverage.Gap) {
 	run := &properties.Run{
 		Trace:      played.Trace,
-		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario) && !r.awaitsPods(played)),
+		Sequential: scenario.SameOutcome || (r.subject.Body == nil && sequential(scenario)),
 		Reference:  compared.reference, Variant: compared.variants[0], Repeats: known.repeats(compared),
 		Fresh: func(specs []*unstructured.Unstructured) iter.Seq[*properties.Baseline] {
 			return known.freshInstalls(scenario, specs)

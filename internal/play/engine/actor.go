@@ -159,6 +159,9 @@ func (a *actor) do(step scenarios.Step) error {
 	if err != nil {
 		return err
 	}
+	if !a.outsider && (step.Verb == scenarios.Wait || step.Verb == scenarios.Await || step.Verb == scenarios.Consistently) {
+		defer r.plane.letTimePass(true)()
+	}
 	switch step.Verb {
 	case scenarios.Wait:
 		a.Sleep(step.Duration)

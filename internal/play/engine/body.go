@@ -17,6 +17,7 @@ import (
 func (a *actor) runBody() {
 	r := a.run
 	a.settle(wish{})
+	defer r.plane.letTimePass(true)()
 	fail := func(message string) {
 		if r.ctx.Err() == nil {
 			r.addFailure(trace.Failure{Message: message})

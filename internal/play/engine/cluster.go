@@ -73,7 +73,9 @@ func (s *stage) simulate(hooks Hooks) Cluster {
 	options.EarlierWrites = hooks.EarlierWrites + int64(s.plan.Variant)*revisionShift
 	server := apiserver.New(options)
 	server.Observe(hooks.Observe)
-	return simulated{server, controlplane.New(server, controlplane.Options{Schedule: hooks.Schedule, Delay: hooks.Delay})}
+	controllers := controlplane.New(server, controlplane.Options{Schedule: hooks.Schedule, Delay: hooks.Delay})
+	addStatusRules(controllers, s.scenario.Statuses)
+	return simulated{server, controllers}
 }
 
 func (s simulated) Serve(req *http.Request) (*apiserver.Response, Watch) {

@@ -65,7 +65,9 @@ func (e *environments) start(port int, flags string) {
 		Schedule: func(move controlplane.Move) {
 			// The controller of CRDs is part of the API server.
 			if !started.stopped && (r.suite.Controllers || move.Actor == controlplane.CRDController) {
-				move.Delay -= r.plane.pace()
+				if move.Timing == controlplane.Paced {
+					move.Timing = controlplane.Onward
+				}
 				r.plane.schedule(move)
 			}
 		},
@@ -73,8 +75,11 @@ func (e *environments) start(port int, flags string) {
 	if r.suite.Controllers {
 		hooks.Delay = func() time.Duration { return workloadStart }
 	}
-	r.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: busy.Test, Action: "start an environment"}, nil)
+	step := r.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: busy.Test, Action: "start an environment"}, nil)
 	started.Cluster = r.simulate(hooks)
+	if err := started.Cluster.(simulated).Furnish(r.installing(step), true); err != nil {
+		r.giveUp("a limit of the simulator: " + err.Error())
+	}
 	e.Cluster, e.byPort[port] = started, started
 	r.result.Servers++
 	for flag := range strings.SplitSeq(flags, "\n") {

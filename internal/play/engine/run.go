@@ -48,6 +48,7 @@ func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
 	r.fleet = &fleet{stage: s, kubectl: r.kubectl, route: r.route, replicas: map[*process.Process]*replica{}}
 	r.gates = &gates{stage: s, fleet: r.fleet, spins: map[attempt]spin{}, refusals: map[attempt]refusal{}}
 	r.api = &api{stage: s, gates: r.gates, fleet: r.fleet, ledger: r.ledger, behindUntil: map[informer]time.Time{}}
+	r.plane.gates = r.gates
 	r.remotes = &remotes{stage: s, gates: r.gates, byHost: map[string]*remote{}}
 	return r
 }
@@ -130,6 +131,7 @@ func (r *run) idle() {
 	r.bubble.Idle()
 	r.fleet.runPrograms()
 	r.server.CatchUp()
+	r.plane.catchUp()
 	r.fleet.reseedAfterDeaths()
 	r.ledger.takeStock()
 	r.api.offerDeliveries()
@@ -167,6 +169,9 @@ func (r *run) setUp() error {
 		r.fleet.leaveAlone(o.program)
 	}
 	if err := load(r.installing(step), withOrigin(r.ctx, origin{step: step}), r.server, r.scenario, operators); err != nil {
+		return err
+	}
+	if err := r.plane.furnish(step); err != nil {
 		return err
 	}
 	return r.fleet.startOperators(operators, step)

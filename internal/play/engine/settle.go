@@ -26,6 +26,8 @@ func (a *actor) wait(w wish) *quiet.Wait {
 	r := a.run
 	if !a.outsider {
 		r.quiet.ForgetLoops()
+		defer r.plane.letTimePass(false)()
+		w.goal = r.plane.pursue(w.goal)
 	}
 	wait := r.quiet.Wait(a, quiet.Wish{
 		Cue: w.cue, Goal: w.goal, Final: w.final, Patient: w.patient || (r.plan.Patience == Throughout && !w.brisk),

@@ -135,6 +135,7 @@ func (r *suiteRun) startBinary() {
 func (r *suiteRun) idle() {
 	r.bubble.Idle()
 	r.fleet.runPrograms()
+	r.plane.catchUp()
 	clear(r.gates.spins)
 	r.recorder.Update(func(t *trace.Trace) {
 		for _, c := range t.Changes[r.stocked:] {

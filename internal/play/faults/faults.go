@@ -28,6 +28,11 @@ var List = []*Kind{
 	remotePages,
 	writeRefused,
 	remoteOutage,
+	podSlow,
+	podCrash,
+	podEviction,
+	nodeLoss,
+	rolloutStall,
 }
 
 // Site is a set of the places where a fault can strike.
@@ -46,6 +51,15 @@ const (
 	RemoteWrite
 	DeclaredWrite
 	DeclaredRead
+	// These are moves of the control plane.
+	PodStart
+	RestartablePod
+	ReplaceablePod
+	PodOnNode
+	Rollout
+
+	// Workloads has the sites that only a run with a workload comes to.
+	Workloads = PodStart | RestartablePod | ReplaceablePod | PodOnNode | Rollout
 )
 
 // Kind is one fault.

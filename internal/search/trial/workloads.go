@@ -2,17 +2,18 @@ package trial
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconsim/reconsim/internal/cluster/controlplane"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// remedies are for what the stand-ins for workloads cannot know, since no container runs.
+// remedies are for what the control plane cannot know, since no container runs.
 // One is kept only if it has helped.
 var remedies = []struct {
 	workloads scenarios.Outcome
@@ -24,7 +25,8 @@ var remedies = []struct {
 		func(p played) bool {
 			return lacksAtWork(p) > 0 && p.Trace != nil && slices.ContainsFunc(p.Trace.Steps, startsWorkload)
 		},
-		func(before, after []played) bool { return sum(after, lacksAtWork) < sum(before, lacksAtWork) },
+		// If it lacks something either way, ready workloads show more of it.
+		func(_, after []played) bool { return sum(after, lacksAtWork) == 0 },
 	},
 	{
 		scenarios.Run,
@@ -33,7 +35,7 @@ var remedies = []struct {
 	},
 }
 
-// fewCompletions is more Pods and Jobs than a few samples need for their own sake.
+// fewCompletions is more Pods than a few samples need for their own sake.
 const fewCompletions = 10
 
 func sum(all []played, count func(played) int) (total int) {
@@ -43,7 +45,9 @@ func sum(all []played, count func(played) int) (total int) {
 	return total
 }
 
-func startsWorkload(s *trace.Step) bool { return s.Actor == string(controlplane.Workloads) }
+func startsWorkload(s *trace.Step) bool {
+	return objects.OfWorkloads(s) && strings.Contains(s.Action, " Pod ")
+}
 
 func lacksAtWork(p played) int {
 	return len(slices.DeleteFunc(slices.Clone(p.Lacks), func(l lack.Lack) bool { return !l.AtWork }))
@@ -59,7 +63,7 @@ func countChanges(p played, counts func(trace.Change) bool) int {
 func completions(p played) int {
 	complete := func(o *unstructured.Unstructured) bool {
 		status, _ := o.Object["status"].(map[string]any)
-		return status["phase"] == string(corev1.PodSucceeded) || status["completionTime"] != nil
+		return status["phase"] == string(corev1.PodSucceeded) && objects.Marks(o) == 0
 	}
 	return countChanges(p, func(c trace.Change) bool {
 		return startsWorkload(p.Trace.Steps[c.Step]) && c.Old != nil && c.New != nil && complete(c.New) && !complete(c.Old)
