@@ -20,6 +20,8 @@ func testPatches() map[string]func(sources) patch {
 			},
 			edits: []edit{
 				before("MainStart", "guestLiveTest()"),
+				// With one thread, parallel tests would by default run one after another.
+				replace(`("test\.parallel", )runtime\.GOMAXPROCS\(0\)`, "${1}4"),
 				before("tRunner", "if !t.isSynctest { guestTestBegan(t.name, simAddress(fn)) }"),
 				before("T.Parallel", "guestTestParallel(t.name)"),
 				before("T.report", "if !t.isSynctest { guestTestEnded(t.name, t.Failed(), t.Skipped()) }"),

@@ -29,8 +29,8 @@ const (
 	caches party = 1 << iota
 	controllers
 	tests
-	// writers are controllers that are about to write. The test's next write waits for
-	// them, so that theirs lands between its read and its write.
+	// writers are controllers that are about to change an object. A write of the test's to
+	// that object waits for them, so that theirs lands between its read and its write.
 	writers
 	everyone = caches | controllers | tests
 )
@@ -63,11 +63,13 @@ type Machine struct {
 	// allowance is what may still be spent, as of a time. Until stalled it has been paid for.
 	allowance   time.Duration
 	at, stalled time.Time
+	// contested says until when a writer is held back from an object.
+	contested map[string]time.Time
 }
 
 // New returns the machine of a seed. Without delays it only says how long moves take.
 func New(seed int64, delays bool) *Machine {
-	m := &Machine{seed: uint64(seed), delays: delays, counts: map[uint64]uint64{}}
+	m := &Machine{seed: uint64(seed), delays: delays, counts: map[uint64]uint64{}, contested: map[string]time.Time{}}
 	m.Begin("", true)
 	return m
 }
@@ -81,6 +83,7 @@ func (m *Machine) Start() time.Duration {
 func (m *Machine) Begin(spec string, alone bool) {
 	name := objects.Hash(spec)
 	m.spec, m.mood = objects.Mix(m.seed, name), moods[(m.seed+name>>1)%uint64(len(moods))]
+	clear(m.contested)
 	if clear(m.counts); alone {
 		m.allowance = Burst
 	}
@@ -98,12 +101,13 @@ func (m *Machine) Admit(move *scheduler.Move) time.Duration {
 	now, who := time.Now(), partyOf(move)
 	m.allowance, m.at = min(Burst, m.allowance+min(now.Sub(m.at), refill*Burst)/refill), now
 	paid := max(m.stalled.Sub(now), 0)
-	if m.mood.slow == writers && who == tests && writes(move) && paid > 0 {
-		return paid.Truncate(time.Millisecond) + writeTime
+	verb, object, _ := strings.Cut(strings.TrimPrefix(move.Action, Reply), " ")
+	kind, key, _ := strings.Cut(object, " ")
+	whole, _, _ := strings.Cut(kind, "/")
+	if until := m.contested[whole+" "+key]; who == tests && writes(move) && until.After(now) {
+		return until.Sub(now).Truncate(time.Millisecond) + writeTime
 	}
 	// Names are left out, since many are drawn.
-	verb, object, _ := strings.Cut(strings.TrimPrefix(move.Action, Reply), " ")
-	kind, _, _ := strings.Cut(object, " ")
 	if move.Class == scheduler.Task {
 		kind = ""
 	}
@@ -118,6 +122,9 @@ func (m *Machine) Admit(move *scheduler.Move) time.Duration {
 	if delay > paid {
 		m.allowance, m.stalled = m.allowance-(delay-paid), now.Add(delay)
 	}
+	if m.mood.slow == writers {
+		m.contested[whole+" "+key] = now.Add(delay)
+	}
 	return delay
 }
 
@@ -127,7 +134,7 @@ func partyOf(move *scheduler.Move) party {
 		return tests
 	case move.Class == scheduler.Delivery || strings.Contains(move.Actor, "/watch:"):
 		return caches
-	case writes(move):
+	case writes(move) && !strings.HasPrefix(move.Action, "create "):
 		return controllers | writers
 	default:
 		return controllers

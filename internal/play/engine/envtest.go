@@ -18,7 +18,6 @@ import (
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
 	"github.com/reconsim/reconsim/internal/cluster/controlplane"
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
-	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/play/busy"
 	"github.com/reconsim/reconsim/internal/play/lack"
@@ -60,7 +59,7 @@ var weightyFlags = []string{"--feature-gates", "--runtime-config", "--enable-adm
 func (e *environments) start(port int, flags string) {
 	r, started := e.run, &environment{}
 	hooks := Hooks{
-		NewUID: r.chance.newUID, NameSuffix: r.chance.nameSuffix, Webhooks: envtestWebhooks{webhooks{r.gates, r.fleet}},
+		NewUID: r.chance.newUID, NameSuffix: r.chance.nameSuffix, Webhooks: webhooks{r.gates, r.fleet},
 		Observe: r.ledger.observe, EarlierWrites: int64(r.result.Servers) * revisionsEach,
 		Schedule: func(move controlplane.Move) {
 			// The controller of CRDs is part of the API server.
@@ -75,7 +74,7 @@ func (e *environments) start(port int, flags string) {
 	if r.suite.Controllers {
 		hooks.Delay = func() time.Duration { return workloadStart }
 	}
-	step := r.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: busy.Test, Action: "start an environment"}, nil)
+	step := r.specs.ServerStarted()
 	started.Cluster = r.simulate(hooks)
 	if err := started.Cluster.(simulated).Furnish(r.installing(step), true); err != nil {
 		r.giveUp("a limit of the simulator: " + err.Error())
@@ -91,8 +90,9 @@ func (e *environments) start(port int, flags string) {
 }
 
 func (e *environments) stop(port int) {
-	if stopped := e.byPort[port]; stopped != nil {
+	if stopped := e.byPort[port]; stopped != nil && !stopped.stopped {
 		stopped.stopped = true
+		e.run.specs.ServerStopped()
 	}
 }
 
@@ -193,17 +193,4 @@ func (e *environments) awaitReply(ctx context.Context, write *trace.Step) {
 	case <-ctx.Done():
 		e.run.scheduler.Withdraw(move)
 	}
-}
-
-// envtestWebhooks cleans the paths of webhooks, as a real server does. Those that envtest
-// writes start with two slashes.
-type envtestWebhooks struct{ webhooks }
-
-func (w envtestWebhooks) RoundTrip(req *http.Request) (*http.Response, error) {
-	if localPort(req.URL.Host) == 0 {
-		return nil, network.ErrRefused
-	}
-	clean := req.Clone(req.Context())
-	clean.URL.Path = "/" + strings.TrimLeft(req.URL.Path, "/")
-	return w.webhooks.RoundTrip(clean)
 }

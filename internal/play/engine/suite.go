@@ -84,7 +84,9 @@ func PlaySuite(suite Suite, scenario *scenarios.Scenario, plan Plan) (*Played, *
 			step.Role = trace.User
 		}
 	}
-	r.result.Specs = r.specs.All(r.servers.isOwn)
+	if r.result.Specs = r.specs.All(r.servers.isOwn); !plan.Detail {
+		r.result.Printed = ""
+	}
 	return played, &r.result, nil
 }
 
@@ -120,9 +122,7 @@ func (r *suiteRun) startBinary() {
 		Idle: r.bubble.Idle, Alive: r.bubble.Alive, Wants: func(schema.GroupVersionKind, bool) {},
 		Refused: func(_ *process.Task, what lack.Lack) { r.specs.Lack(what) },
 		Suite: &program.Suite{Args: r.suite.Args, Hear: r.hear, Leaves: r.suite.Leaves, Exited: func(printed string, left []byte) {
-			if r.result.Left = string(left); r.plan.Detail {
-				r.result.Printed = printed
-			}
+			r.result.Printed, r.result.Left = printed, string(left)
 		}},
 	})
 	o := &operator{spec: shared.Spec}
@@ -180,7 +180,7 @@ func (r *suiteRun) exited(_ *process.Process, exit process.Exit) {
 	case exit.Ours && !exit.Hung:
 		r.giveUp(exit.Err.Error())
 	default:
-		r.specs.Exit(exit)
+		r.specs.Exit(exit, r.result.Printed)
 		r.end()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,8 @@ type Spec struct {
 	Holder bool `json:",omitempty"`
 	// Fatal says that the binary ended in it.
 	Fatal bool `json:",omitempty"`
+	// Served says that an environment was up at some time while it ran.
+	Served bool `json:",omitempty"`
 	// From and To are its first step and its last, and Took the virtual time between.
 	From, To int
 	Took     time.Duration
@@ -57,6 +60,7 @@ func (s *Spec) Key() string {
 type Log struct {
 	recorder *record.Recorder
 	moved    time.Time
+	servers  int
 
 	mu            sync.Mutex
 	running, done []*Spec
@@ -71,6 +75,18 @@ func (l *Log) step(action, problem string) *trace.Step {
 	return l.recorder.Add(&trace.Step{Kind: trace.Act, Role: trace.User, Actor: busy.Test, Action: action, Error: problem}, nil)
 }
 
+// ServerStarted notes the start of an environment, and returns that step.
+func (l *Log) ServerStarted() *trace.Step {
+	l.servers++
+	for _, spec := range l.running {
+		spec.Served = true
+	}
+	return l.step("start an environment", "")
+}
+
+// ServerStopped notes the end of one.
+func (l *Log) ServerStopped() { l.servers-- }
+
 // Begin notes the start of a spec.
 func (l *Log) Begin(told wire.Spec) {
 	l.mu.Lock()
@@ -80,7 +96,7 @@ func (l *Log) Begin(told wire.Spec) {
 
 func (l *Log) begin(told wire.Spec, step int) *Spec {
 	l.moved = time.Now()
-	spec := &Spec{Spec: told, Holder: told.Kind == wire.GinkgoNode, From: step, began: l.moved, Lacks: slices.Clone(l.shared)}
+	spec := &Spec{Spec: told, Holder: told.Kind == wire.GinkgoNode, Served: l.servers > 0, From: step, began: l.moved, Lacks: slices.Clone(l.shared)}
 	for _, outer := range l.running {
 		if outer.Kind == wire.GoTest && (strings.HasPrefix(told.Name, outer.Name+"/") || (told.Kind != wire.GoTest && !outer.parallel)) {
 			if !outer.Holder {
@@ -139,7 +155,7 @@ func (l *Log) Moved() time.Time { return l.moved }
 
 // Exit notes the end of the binary. It is a failure if it cuts a test short, or if it
 // reports one that no spec accounts for.
-func (l *Log) Exit(exit process.Exit) {
+func (l *Log) Exit(exit process.Exit, printed string) {
 	site := callsite.Innermost(exit.Frames)
 	switch {
 	case exit.Panic:
@@ -147,8 +163,18 @@ func (l *Log) Exit(exit process.Exit) {
 	case exit.Hung:
 		l.Abort("it hangs: it ran for 30s without blocking, in an endless loop or a system call", site)
 	case len(l.running) > 0, exit.Status != 0 && !slices.ContainsFunc(l.done, func(s *Spec) bool { return s.Failed }):
-		l.Abort(fmt.Sprintf("the test binary ended with %v", exit.Err), "")
+		l.Abort(fmt.Sprintf("the test binary exited with status %d\n%s", exit.Status, lastLines(printed)), "")
 	}
+}
+
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// lastLines returns what may say why a binary has exited. The help for its flags follows that.
+func lastLines(printed string) string {
+	const enough = 6
+	printed, _, _ = strings.Cut(printed, "\nUsage of ")
+	lines := strings.Split(strings.TrimSpace(printed), "\n")
+	return colour.ReplaceAllString(strings.Join(lines[max(len(lines)-enough, 0):], "\n"), "")
 }
 
 // Abort fails the spec that began last, or else the binary.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,7 +64,7 @@ func (t *target) hunt(ctx context.Context, deadline time.Time) {
 	all.Wait()
 	stop()
 	tally.close(ctx.Err() != nil, t.Strict)
-	for _, f := range t.result.Failures {
+	for _, f := range slices.Concat(t.result.Failures, t.result.LeftOut) {
 		f.Repeat = t.repeat(f.Seed, t.Args)
 	}
 }

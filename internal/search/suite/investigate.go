@@ -30,7 +30,7 @@ const mostLookedAt = 12
 func (t *target) investigate(ctx context.Context) (err error) {
 	todo, ranks := make(chan *Failure, len(t.result.Failures)), map[int]int{}
 	for _, f := range t.result.Failures {
-		if ranks[f.rank()]++; ranks[f.rank()] <= mostLookedAt && !f.unjudged() && f.After == "" {
+		if ranks[f.rank()]++; ranks[f.rank()] <= mostLookedAt && !f.unjudged() {
 			todo <- f
 		}
 	}
@@ -57,6 +57,8 @@ func (t *target) investigate(ctx context.Context) (err error) {
 		})
 	}
 	all.Wait()
+	t.result.sortFailures()
+	slices.Sort(t.result.Warnings)
 	return err
 }
 
@@ -99,7 +101,7 @@ func (q *inquiry) failsUndelayed(args []string) bool {
 func (q *inquiry) run() (warning string, err error) {
 	f := q.failure
 	outcome, spec := q.tryAlone()
-	if spec == nil {
+	if spec == nil && f.After == "" {
 		job := q.job(f.Seed, q.args)
 		job.Brief = false
 		if outcome, spec = q.play(job); outcome.Digest != f.digest && q.ctx.Err() == nil {
@@ -122,21 +124,30 @@ func (q *inquiry) run() (warning string, err error) {
 	return warning, q.tell(outcome, spec, departures)
 }
 
-// tryAlone focuses on the spec, if it then still fails for the same reason.
+// tryAlone focuses on the spec, if it then still fails for the same reason in one of its seeds.
 func (q *inquiry) tryAlone() (runner.Outcome, *specs.Spec) {
 	f, args := q.failure, focus(q.args, q.failure.spec)
-	if args == nil {
-		return runner.Outcome{}, nil
+	for i, s := range f.sightings {
+		if args == nil || (i > 0 && !f.Flaky) {
+			break
+		}
+		q.result.show(f, s)
+		job := q.job(f.Seed, args)
+		job.Brief = false
+		outcome, spec := q.play(job)
+		if spec == nil {
+			continue
+		}
+		// A spec that builds on earlier ones fails alone whatever the delays are.
+		if q.failsUndelayed(args) && !q.failsUndelayed(q.args) {
+			break
+		}
+		q.result.show(f, sighting{seed: s.seed, spec: spec})
+		q.args, f.Alone, f.Repeat = args, true, q.repeat(f.Seed, args)
+		return outcome, spec
 	}
-	job := q.job(f.Seed, args)
-	job.Brief = false
-	outcome, spec := q.play(job)
-	// A spec that builds on earlier ones fails alone whatever the delays are.
-	if spec == nil || (q.failsUndelayed(args) && !q.failsUndelayed(q.args)) {
-		return outcome, nil
-	}
-	q.args, f.Alone, f.Repeat = args, true, q.repeat(f.Seed, args)
-	return outcome, spec
+	q.result.show(f, f.sightings[0])
+	return runner.Outcome{}, nil
 }
 
 // focus returns the flags that run one spec, or nil if there are none.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reconsim/reconsim/internal/operator/build"
+	"github.com/reconsim/reconsim/internal/operator/build/wire"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/play/lack"
@@ -26,6 +27,9 @@ type Result struct {
 	// Specs is the most that ran in one run. Tests with subtests, and suite nodes, do not count.
 	Specs    int        `json:"specs"`
 	Failures []*Failure `json:"failures"`
+	// LeftOut has the tests that need what the simulator lacks, and that ran while no
+	// environment did. They are for go test, and do not bear on the verdict.
+	LeftOut []*Failure `json:"leftOut,omitempty"`
 	// Reasons says why there is no verdict, or what kept some runs from having one.
 	Reasons  []string `json:"reasons,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -52,7 +56,7 @@ type Failure struct {
 	Ran    int     `json:"ran"`
 	Rate   float64 `json:"rate"`
 	Flaky  bool    `json:"flaky"`
-	// Seed is the lowest in which it failed and no other flake had before, if there is one.
+	// Seed shows it well: it fails alone there if that was seen, and otherwise before other flakes.
 	Seed    int64  `json:"seed"`
 	Message string `json:"message"`
 	// File, from the top of the repository, and Line are where it failed.
@@ -72,10 +76,28 @@ type Failure struct {
 	// Report is the path of its timeline.
 	Report string `json:"report,omitempty"`
 
-	// spec and digest are from the run of Seed.
-	spec   *specs.Spec
+	// sighting is that of Seed, and sightings has the best few.
+	sighting
+	sightings []sighting
+	story     string
+}
+
+// sighting is a run in which a spec failed.
+type sighting struct {
+	seed   int64
 	digest uint64
-	story  string
+	spec   *specs.Spec
+	after  string
+}
+
+// mostSightings is how many seeds are tried for one in which a spec fails alone.
+const mostSightings = 4
+
+// show makes a sighting the one that a failure reports.
+func (r *Result) show(f *Failure, s sighting) {
+	f.sighting, f.Seed, f.After, f.Gap = s, s.seed, s.after, lack.List(s.spec.Lacks)
+	f.Message = strings.ReplaceAll(s.spec.Message, r.repository+"/", "")
+	f.File, f.Line = r.locate(s.spec)
 }
 
 // unjudged reports whether the simulator may be to blame.
@@ -113,7 +135,8 @@ func newTally(r *Result) *tally {
 	return &tally{result: r, byKey: map[string]*history{}, failed: map[int64]failedRun{}, reasons: map[string]int64{}}
 }
 
-// add counts a run, and returns the names of the specs that fail for the first time.
+// add counts a run, and returns the names of the specs that fail for the first time,
+// and not for a lack of the simulator's.
 func (t *tally) add(seed int64, o runner.Outcome) (news []string) {
 	r := t.result
 	r.Runs++
@@ -152,7 +175,10 @@ func (t *tally) add(seed int64, o runner.Outcome) (news []string) {
 		}
 		if spec.Failed && !failed[h] {
 			if failed[h], h.failed = true, h.failed+1; h.failed == 1 {
-				t.failing, news = t.failing+1, append(news, spec.Name)
+				t.failing++
+			}
+			if h.failed == 1 && len(spec.Lacks) == 0 {
+				news = append(news, spec.Name)
 			}
 			t.failed[seed] = failedRun{o.Digest, append(t.failed[seed].specs, spec)}
 		}
@@ -212,23 +238,34 @@ func (t *tally) listFailures() {
 			if spec.Name == specs.Binary {
 				h.ran = r.Runs
 			}
-			f := &Failure{
-				Spec: spec.Name, Failed: h.failed, Ran: h.ran, Rate: float64(h.failed) / float64(h.ran), Flaky: h.failed < h.ran,
-				Seed: seed, Message: strings.ReplaceAll(spec.Message, r.repository+"/", ""), Gap: lack.List(spec.Lacks), spec: spec, digest: run.digest,
+			if h.failure == nil {
+				h.failure = &Failure{Spec: spec.Name, Failed: h.failed, Ran: h.ran, Rate: float64(h.failed) / float64(h.ran), Flaky: h.failed < h.ran}
 			}
-			if f.File, f.Line = r.locate(spec); f.Flaky {
-				f.After, earlierFlake = earlierFlake, cmp.Or(earlierFlake, spec.Name)
+			f, s := h.failure, sighting{seed: seed, digest: run.digest, spec: spec}
+			if f.Flaky {
+				s.after, earlierFlake = earlierFlake, cmp.Or(earlierFlake, spec.Name)
 			}
-			if h.failure == nil || (h.failure.After != "" && f.After == "") {
-				h.failure = f
-			}
+			f.sightings = append(f.sightings, s)
+			slices.SortStableFunc(f.sightings, func(a, b sighting) int { return min(len(a.after), 1) - min(len(b.after), 1) })
+			f.sightings = f.sightings[:min(len(f.sightings), mostSightings)]
 		}
 	}
 	for _, h := range r.cases {
-		if h.failure != nil {
-			r.Failures = append(r.Failures, h.failure)
+		f := h.failure
+		if f == nil {
+			continue
+		}
+		switch r.show(f, f.sightings[0]); {
+		case f.unjudged() && t.servers > 0 && f.spec.Kind == wire.GoTest && !f.spec.Served && !f.spec.Fatal:
+			r.LeftOut, h.ran, h.failure = append(r.LeftOut, f), 0, nil
+		default:
+			r.Failures = append(r.Failures, f)
 		}
 	}
+	r.sortFailures()
+}
+
+func (r *Result) sortFailures() {
 	slices.SortStableFunc(r.Failures, func(a, b *Failure) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(b.Rate, a.Rate)) })
 }
 

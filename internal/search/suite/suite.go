@@ -132,7 +132,7 @@ func newTarget(ctx context.Context, o *Options, r *Result) *target {
 // job returns the run of a seed, with flags for the binary. Those come last, so that they win.
 func (t *target) job(seed int64, args []string) runner.Job {
 	suite := t.suite
-	suite.Args = []string{"-test.paniconexit0", "-test.parallel=4"}
+	suite.Args = []string{"-test.paniconexit0"}
 	if t.ginkgo {
 		suite.Args = append(suite.Args, "-ginkgo.seed="+strconv.FormatInt(seed, 10))
 	}

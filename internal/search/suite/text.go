@@ -28,6 +28,9 @@ func WriteText(w io.Writer, r *Result) {
 	for _, warning := range r.Warnings {
 		indent(w, "  ", "warning: "+warning, 0)
 	}
+	for _, f := range r.LeftOut {
+		indent(w, "  ", fmt.Sprintf("left to go test: %s uses no environment, and needs %s", f.Spec, f.Gap), 0)
+	}
 	for _, f := range r.Failures {
 		fmt.Fprintln(w)
 		f.write(w)
