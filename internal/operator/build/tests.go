@@ -96,7 +96,11 @@ func Test(ctx context.Context, options TestOptions, pkg Package, progress Progre
 	// Tests find their data by runtime.Caller, so their own files keep their real paths.
 	// The folder is in the flag so that Go's cache knows of it.
 	flags = slices.Insert(flags, 1, fmt.Sprintf(`-gcflags=work=%s "-trimpath=%s=>%[2]s"`, noDebugger, module.Dir))
-	flags = slices.Concat(b.moduleFlags, b.flags, flags)
+	overlay, err := b.freePorts(packages)
+	if err != nil {
+		return TestBinary{}, err
+	}
+	flags = slices.Concat(b.moduleFlags, b.flags, flags, overlay)
 	// "go test" does not say what it compiles, so the dependencies go first.
 	var dependencies []string
 	for _, p := range packages {

@@ -18,7 +18,11 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 )
 
-var listeners map[int]*listener
+var (
+	listeners map[int]*listener
+	// portsGiven keeps a port that was just closed from being given again.
+	portsGiven int
+)
 
 // listener takes no port of the machine. Only the program itself can connect to it.
 type listener struct {
@@ -36,8 +40,8 @@ func Listen(network, address string) (net.Listener, error) {
 		return nil, &net.OpError{Op: "listen", Net: network, Err: err}
 	}
 	port, _ := net.LookupPort("tcp", service) // An unknown one is as good as a free one.
-	for free := wire.FreePorts; port == 0; free++ {
-		if listeners[free] == nil {
+	for ; port == 0; portsGiven++ {
+		if free := wire.FreePorts + portsGiven%(1<<16-wire.FreePorts); listeners[free] == nil {
 			port = free
 		}
 	}

@@ -3,6 +3,7 @@ package plain
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -89,6 +90,15 @@ func TestFilesAndServers(t *testing.T) {
 	g.Expect(os.RemoveAll("../unit")).To(Succeed())
 	g.Expect("../unit/unit_test.go").NotTo(BeAnExistingFile())
 	g.Expect(os.Getenv("KUBECONFIG")).To(BeEmpty())
+
+	freePort := func() string {
+		address := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}
+		l, err := net.ListenTCP("tcp", address)
+		g.Expect(err).NotTo(HaveOccurred())
+		defer l.Close()
+		return l.Addr().String()
+	}
+	g.Expect(freePort()).NotTo(Equal(freePort()))
 
 	handler := http.FileServer(http.Dir("testdata"))
 	for _, server := range []*httptest.Server{httptest.NewServer(handler), httptest.NewTLSServer(handler)} {
