@@ -70,6 +70,7 @@ func begin(cfg Config, start *wire.Start) (*child, error) {
 	if _, err = p.pipes.Write(order); err == nil && c.forked {
 		_, word, err = c.reports.Receive()
 		c.pid = int(word &^ wire.Forked)
+		p.pipes.pid = c.pid
 	}
 	if err != nil {
 		return nil, p.close()

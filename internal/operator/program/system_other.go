@@ -13,6 +13,7 @@ import (
 type pipes struct {
 	io.ReadWriter
 	waiting func()
+	pid     int
 }
 
 func (*pipes) close() {}

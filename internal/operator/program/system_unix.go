@@ -3,15 +3,20 @@
 package program
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// A turn may take patience looks, each of so many milliseconds of real time.
+// A turn may take patience looks, each of so many milliseconds of real time, or for as long
+// as it has had less processor time than that and wants more.
 const lookMillis, patience = 50, 600
 
 // pipes lead to a program and back. They bypass Go's poller, which would cost a switch of
@@ -20,10 +25,21 @@ type pipes struct {
 	to, from int
 	// waiting is called now and then while a read waits.
 	waiting func()
+	// pid is the process that a read waits for.
+	pid int
 }
 
 func (p *pipes) Read(b []byte) (int, error) {
-	for looks := 0; looks < patience; {
+	var before time.Duration
+	for looks := 0; ; {
+		if looks == 1 {
+			before, _ = processorTime(p.pid)
+		} else if looks >= patience {
+			// On a busy machine it may only have had to wait.
+			if used, runnable := processorTime(p.pid); !runnable || used-before >= patience*lookMillis*time.Millisecond {
+				return 0, os.ErrDeadlineExceeded
+			}
+		}
 		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(p.from), Events: unix.POLLIN}}, lookMillis)
 		n := 0
 		if err == nil && ready > 0 {
@@ -40,7 +56,21 @@ func (p *pipes) Read(b []byte) (int, error) {
 		}
 		p.waiting()
 	}
-	return 0, os.ErrDeadlineExceeded
+}
+
+// processorTime returns what a process has used, and whether it wants more. Only Linux tells.
+func processorTime(pid int) (used time.Duration, runnable bool) {
+	const state, userTicks, systemTicks, tick = 0, 11, 12, 10 * time.Millisecond
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // Then there are no fields.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= systemTicks {
+		return 0, false
+	}
+	for _, field := range fields[userTicks : systemTicks+1] {
+		ticks, _ := strconv.Atoi(field) // The kernel has written it.
+		used += time.Duration(ticks) * tick
+	}
+	return used, fields[state] == "R"
 }
 
 func (p *pipes) Write(b []byte) (int, error) {
@@ -89,6 +119,7 @@ func spawn(binary string, args, env []string, dir string, log *os.File) (*os.Pro
 		own.close()
 		return nil, nil, err
 	}
+	own.pid = process.Pid
 	return process, own, nil
 }
 
