@@ -49,7 +49,7 @@ spec:
             - sh
             - -c
             - >-
-              exec reconsim hunt --pkg ./test/sim --for 20m
+              exec reconsim hunt test/sim/testdata --for 20m
               --seed "$SEED" --shard "$JOB_COMPLETION_INDEX/$SHARDS"
               --report "/results/shard-$JOB_COMPLETION_INDEX"
               --json > "/results/shard-$JOB_COMPLETION_INDEX.json"
@@ -59,7 +59,7 @@ spec:
             - {name: XDG_CACHE_HOME, value: /tmp}
           resources:
             # The hunt starts one worker for each core of the limit. Most of the memory is
-            # for building the test package.
+            # for building the operator.
             requests: {cpu: "2", memory: 4Gi}
             limits: {cpu: "2", memory: 4Gi}
           securityContext:

@@ -12,14 +12,14 @@ import (
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?s)```(sh|dockerfile)\n(.*?)```")
+	shellBlock = regexp.MustCompile("(?s)```(sh|dockerfile|yaml)\n(.*?)```")
 	exitStatus = regexp.MustCompile(`#.*\bexits (\d)`)
 	longHunt   = regexp.MustCompile(`--for \w+`)
 )
 
 // script joins a page's snippets. Each command must succeed, or exit as its comment
 // says. Hunts are cut short, a server is waited for, and lines at a debugger's prompt
-// become its input. Of a Dockerfile, the commands are run.
+// become its input. Of a Dockerfile or a workflow, the commands are run.
 func script(t *testing.T, page string) string { return strings.Join(scripts(t, page), "") }
 
 // scripts has one for each snippet of a page.
@@ -34,14 +34,14 @@ func scripts(t *testing.T, page string) (all []string) {
 			all = append(all, fmt.Sprintf("%s --allow-non-terminal-interactive <<'END'\n%sexit\nEND\n", commands, strings.ReplaceAll(typed, "(dlv) ", "")))
 			continue
 		}
+		if block[1] == "yaml" && !strings.Contains(commands, "runs-on:") {
+			continue
+		}
 		var out strings.Builder
 		for line := range strings.Lines(commands) {
-			if block[1] == "dockerfile" {
-				command, runs := strings.CutPrefix(line, "RUN ")
-				if !runs {
-					continue
-				}
-				line = strings.ReplaceAll(command, "/usr/local/bin", "bin")
+			line, runs := strings.CutPrefix(strings.TrimSpace(line), map[string]string{"dockerfile": "RUN ", "yaml": "- run: "}[block[1]])
+			if !runs {
+				continue
 			}
 			out.WriteString(checked(longHunt.ReplaceAllString(strings.TrimSpace(line), "--for 10s")))
 		}

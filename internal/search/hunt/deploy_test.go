@@ -3,6 +3,7 @@
 package hunt_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,13 +21,16 @@ func tool(name string) string {
 	return name
 }
 
-// checkFile gives a deploy file to a checker's standard input, and then a copy with a
-// mistake in it, which shows that the checker looks.
+// checkFile gives a deploy file, or the YAML of a page, to a checker's standard input, and
+// then a copy with a mistake in it, which shows that the checker looks.
 func checkFile(t *testing.T, name, right, wrong string, checker ...string) {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join("..", "..", "..", "deploy", name))
 	if err != nil {
 		t.Fatal(err)
+	}
+	if _, block, isPage := bytes.Cut(content, []byte("```yaml\n")); isPage {
+		content, _, _ = bytes.Cut(block, []byte("```"))
 	}
 	check := func(text string) ([]byte, error) {
 		cmd := exec.CommandContext(t.Context(), checker[0], checker[1:]...)
@@ -43,6 +47,7 @@ func checkFile(t *testing.T, name, right, wrong string, checker ...string) {
 
 func TestDeployWorkflowPassesActionlint(t *testing.T) {
 	checkFile(t, "github-actions.yaml", "needs: hunt", "needs: search", tool("actionlint"), "-")
+	checkFile(t, "../docs/ci.md", "if: always()", "if: allways()", tool("actionlint"), "-")
 }
 
 func TestDeployJobPassesADryRun(t *testing.T) {
