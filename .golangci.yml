@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [realcluster, browser, manual, versions]
+  build-tags: [realcluster, browser, manual, versions, servers]
 
 linters:
   default: standard

@@ -9,7 +9,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 SOAK := go test -count=1 -timeout 0 ./internal/checks/soak
 
-.PHONY: test build lint vet compat tools determinism race fuzz soak table bench conformance realcluster confirm programs browser manual thirdparty survey newest versions dist
+.PHONY: test build lint vet compat tools determinism race fuzz soak table bench conformance realcluster confirm programs servers browser manual thirdparty survey newest versions dist
 
 test:
 	go test -vet=off ./...
@@ -22,7 +22,7 @@ lint:
 	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...) || exit; done
 
 vet:
-	go vet -tags realcluster,manual,versions ./...
+	go vet -tags realcluster,manual,versions,servers ./...
 
 # The exported API, against that of the release.
 RELEASED ?= e81a57a
@@ -31,7 +31,7 @@ compat:
 
 tools:
 	micromamba create -y -q -p $(patsubst %/bin,%,$(KUBEBUILDER_ASSETS)) -c conda-forge \
-		kubernetes-server=1.34 kubernetes-client=1.34 etcd golangci-lint actionlint
+		kubernetes-server=1.34 kubernetes-client=1.34 etcd golangci-lint actionlint postgresql redis-server
 
 # Each seed of the first two incidents, twice.
 SEEDS ?= 5000
@@ -74,6 +74,10 @@ confirm:
 # Programs on the oldest controller-runtime, and on the newest Go.
 programs:
 	go test -count=1 -timeout 0 -vet=off -tags versions -run 'Oldest|Newest' ./internal/checks/programs
+
+# A planted leak on a real PostgreSQL, and on a real Redis.
+servers:
+	PATH="$(KUBEBUILDER_ASSETS):$$PATH" go test -count=1 -vet=off -tags servers -run 'PostgreSQL|Redis' ./internal/checks/servers
 
 browser:
 	cd internal/output/report/browsertest && go test -count=1 -vet=off -tags browser ./...

@@ -10,7 +10,7 @@ var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 func TestTheManualsSnippetsLoad(t *testing.T) {
 	var snippets [][]string
-	for _, page := range []string{"scenarios", "getting-started", "remotes", "properties", "faults"} {
+	for _, page := range []string{"scenarios", "getting-started", "remotes", "properties", "faults", "connections"} {
 		found := yamlBlock.FindAllStringSubmatch(mustRead(t, "../docs/"+page+".md"), -1)
 		if len(found) == 0 {
 			t.Errorf("%s.md has no YAML", page)

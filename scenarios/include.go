@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var includeFields = []string{"remotes", "install", "samples", "args", "env", "rules", "waive", "faults", "within", "workloads", "strict"}
+var includeFields = []string{"remotes", "containers", "install", "samples", "args", "env", "rules", "waive", "faults", "within", "workloads", "strict"}
 
 // IncludedSamples checks a file that a scenario can include, and returns its samples, which
 // including it does not apply: they are for the commands that write scenarios.
@@ -64,6 +64,7 @@ func (l *loader) soleDocument(file place, named Position) (*yaml.Node, *reader) 
 // addTo adds an included file's lists to a scenario's, and puts its settings in place of the scenario's.
 func (c record) addTo(s *Scenario) {
 	s.Remotes = append(s.Remotes, c.remotes(c.get("remotes"), s.Remotes)...)
+	s.Containers = append(s.Containers, each(c.get("containers"), c.container)...)
 	s.Install = slices.Concat(s.Install, c.installable(c.manifests(c.get("install"), "install"), s.Install))
 	s.Rules = append(s.Rules, c.rules(c.get("rules"))...)
 	s.Waive = append(s.Waive, each(c.get("waive"), func(n *yaml.Node) Waiver { return c.waiver(n, s.Rules) })...)

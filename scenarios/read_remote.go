@@ -24,8 +24,10 @@ func (r *reader) remotes(n *yaml.Node, earlier []Remote) []Remote {
 		var hosts []*yaml.Node
 		if lookup(n, "fake") != nil {
 			remote.Fake, hosts = r.fake(n)
+		} else if lookup(n, "server") != nil {
+			remote.Server, hosts = r.server(n)
 		} else {
-			hosts = items(r.structure(n, "a remote", reflect.ValueOf(&remote.API).Elem(), "hosts", "fake").need("hosts"))
+			hosts = items(r.structure(n, "a remote", reflect.ValueOf(&remote.API).Elem(), "hosts", "fake", "server").need("hosts"))
 		}
 		for _, n := range hosts {
 			host := r.text(n, "a host")
@@ -43,7 +45,7 @@ func (r *reader) remotes(n *yaml.Node, earlier []Remote) []Remote {
 		if len(remote.Hosts) == 0 {
 			r.fail(n, "a remote needs at least one host")
 		}
-		if err := remote.API.Validate(); err != nil && remote.Fake == "" {
+		if err := remote.API.Validate(); err != nil && remote.Fake == "" && remote.Server == nil {
 			r.fail(n, "%v", err)
 		}
 		return remote

@@ -30,7 +30,7 @@ const (
 
 var (
 	scenarioFields = []string{
-		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "faults", "runs", "within", "workloads",
+		"apiVersion", "kind", "metadata", "programs", "operators", "install", "given", "remotes", "containers", "faults", "runs", "within", "workloads",
 		"statuses", "steps", "explore", "script", "rules", "sameOutcome", "strict", "waive", "expect", "include",
 	}
 	metadataFields = []string{"name", "description"}
@@ -93,6 +93,7 @@ func (r *reader) scenario(doc *yaml.Node) *Scenario {
 	s.Programs = r.programs(c.get("programs"), s.Install)
 	s.Given = r.manifests(c.get("given"), "given")
 	s.Remotes = r.remotes(c.get("remotes"), nil)
+	s.Containers = each(c.get("containers"), r.container)
 	s.Faults = r.faults(c.get("faults"))
 	s.Runs = r.positive(c.get("runs"), "runs", defaultRuns)
 	s.Within = cmp.Or(r.period(c.get("within"), "within"), defaultWithin)

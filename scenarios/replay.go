@@ -26,13 +26,15 @@ type Replay struct {
 	// Shrunk says that the run is the plain order with Departures. Otherwise it is
 	// the random run that Seed draws.
 	Shrunk bool
+	// Answers is what real servers said, packed, so that the run can be played without them.
+	Answers []byte
 	// Path is the file that LoadReplay read.
 	Path string
 }
 
 var (
 	replayFields = []string{
-		"apiVersion", "kind", "scenario", "violation", "operators", "seed", "serial", "search", "steps", "departures", "end",
+		"apiVersion", "kind", "scenario", "violation", "operators", "seed", "serial", "search", "steps", "departures", "answers", "end",
 	}
 	sourceFields    = []string{"name", "path"}
 	violationFields = []string{"property", "message"}
@@ -87,6 +89,7 @@ func (r *reader) replay(doc *yaml.Node) *Replay {
 		Departures: each(c.get("departures"), r.departure),
 		Serial:     r.boolean(c.get("serial"), "serial"),
 		Shrunk:     !r.boolean(c.get("search"), "search"),
+		Answers:    r.answers(c.get("answers")),
 		Path:       r.file.path,
 	}
 	if n := c.need("seed"); n != nil {
@@ -189,6 +192,7 @@ func (r *Replay) encode(dir string) ([]byte, error) {
 		"search", flag(!r.Shrunk),
 		"steps", list(steps, stepNode),
 		"departures", list(r.Departures, departureNode),
+		"answers", answersNode(r.Answers),
 		"end", flag(true),
 	)
 	doc.HeadComment = replayComment

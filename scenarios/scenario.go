@@ -28,6 +28,8 @@ type Scenario struct {
 	Install   []Object
 	Given     []Object
 	Remotes   []Remote
+	// Containers answer exec and logs on Pods. The first that matches does.
+	Containers []Container `json:",omitempty"`
 	// Faults lists the kinds that may strike; "all" is spelled out.
 	Faults []Fault
 	Runs   int
@@ -95,8 +97,10 @@ type Remote struct {
 	Hosts []string
 	// Fake, when set, names the fake that takes the place of API.
 	Fake string `json:",omitempty"`
-	API  fakeremote.API
-	Pos  Position
+	// Server, when set, is a real one that does.
+	Server *Server `json:",omitempty"`
+	API    fakeremote.API
+	Pos    Position
 }
 
 // Explore generates lifecycles from sample objects.

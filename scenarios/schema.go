@@ -117,16 +117,17 @@ func scenarioShape() shape {
 			"serviceAccount": textShape.doc("namespace/name. RBAC then decides the operator's requests."),
 			"leaderElection": booleanShape.doc("Run two replicas that compete for a Lease."),
 		}, "name"))).doc("The operators to run, as name or name@version. Default: the first version of each name."),
-		"install":   manifestShape.doc("Files, folders, kustomize folders, module: paths or objects that are in place before operators start and never torn down."),
-		"include":   several(textShape).doc("Files with more remotes, manifests, arguments, variables, rules, waivers and settings."),
-		"given":     manifestShape.doc("Objects as kubectl get printed them, stored as they are."),
-		"remotes":   several(remoteShape()).doc("JSON APIs that the operators may call."),
-		"faults":    several(enum(append(AllFaults(), "all", "none")...)).doc("The faults that may strike: all (default), none, or a list."),
-		"runs":      countShape.doc("How many seeds to run. Default: 100."),
-		"workloads": enum(outcomes...).doc("What becomes of every workload that no step decides on. Default: ready."),
-		"statuses":  several(statusShape()).doc("Stand-ins for other operators: the status that the objects of a kind get."),
-		"within":    durationShape.doc("Virtual time allowed for settling. Default: 1h."),
-		"steps":     array(stepShape(true)).doc("What the user does, in order. A step races with the operators unless settle comes before it."),
+		"install":    manifestShape.doc("Files, folders, kustomize folders, module: paths or objects that are in place before operators start and never torn down."),
+		"include":    several(textShape).doc("Files with more remotes, manifests, arguments, variables, rules, waivers and settings."),
+		"given":      manifestShape.doc("Objects as kubectl get printed them, stored as they are."),
+		"remotes":    several(remoteShape()).doc("JSON APIs that the operators may call."),
+		"containers": several(containerShape()).doc("Rules that answer exec and logs on Pods."),
+		"faults":     several(enum(append(AllFaults(), "all", "none")...)).doc("The faults that may strike: all (default), none, or a list."),
+		"runs":       countShape.doc("How many seeds to run. Default: 100."),
+		"workloads":  enum(outcomes...).doc("What becomes of every workload that no step decides on. Default: ready."),
+		"statuses":   several(statusShape()).doc("Stand-ins for other operators: the status that the objects of a kind get."),
+		"within":     durationShape.doc("Virtual time allowed for settling. Default: 1h."),
+		"steps":      array(stepShape(true)).doc("What the user does, in order. A step races with the operators unless settle comes before it."),
 		"explore": closed(shapes{
 			"samples":   manifestShape.doc("The objects to create, edit and delete."),
 			"namespace": textShape.doc("Where to create the samples that name no namespace. Unlike default, it is sometimes deleted."),
@@ -276,6 +277,7 @@ func remoteShape() shape {
 	remote := shapeOf(reflect.TypeFor[fakeremote.API]())
 	remote.Properties["hosts"] = several(textShape).doc("The host names that reach this API.")
 	remote.Properties["fake"] = enum(fakes.Names()...).doc("A fake that ships with reconsim, in place of collections.")
+	remote.Properties["server"] = serverShape()
 	remote.AnyOf = []shape{{Required: []string{"hosts"}}, {Required: []string{"fake"}}}
 	return remote
 }

@@ -62,8 +62,8 @@ func changed(t *trace.Trace, step *trace.Step) bool {
 
 var _ = Describe("faults", func() {
 	for _, fault := range scenarios.AllFaults() {
-		if faults.Named(fault).Sites&faults.Workloads != 0 {
-			continue // These are tested with workloads.
+		if faults.Named(fault).Odds > 0 {
+			continue // Each rare one needs a scenario of its own.
 		}
 		It("draws "+string(fault)+" and nothing else when told so, and a correct operator survives it", func() {
 			struck := 0

@@ -41,6 +41,7 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/properties"
+	"github.com/reconsim/reconsim/scenarios"
 )
 
 // Harness is the code under test.
@@ -53,6 +54,9 @@ type Harness struct {
 	// offered to the reactors in turn. The first that handles it answers in the API
 	// server's place, with its error or its object.
 	Reactors func() []clienttesting.Reactor
+	// Containers, if set, is called once a run. What it returns answers exec and logs on
+	// running Pods where no rule of the scenario does, or returns nil if it has no answer.
+	Containers func() func(scenarios.ContainerCall) *scenarios.ContainerAnswer
 }
 
 // Operator is one version of an operator.
@@ -86,12 +90,17 @@ type Remote struct {
 	//	Inventory() []string
 	//
 	// giving each resource that it holds a name that is stable within the run, takes
-	// part in the checks for leaks and duplicates.
+	// part in the checks for leaks and duplicates. One that has
+	//
+	//	Serve(net.Listener) error
+	//
+	// as a gRPC server does, gets the connections of [Dial] and of programs.
 	New func() http.Handler
 }
 
 // Dial connects a transport of the operator's own to the run's remotes. The
-// connection speaks plain HTTP, so give it to both hooks:
+// connection speaks the remote's own protocol if it has one, and otherwise plain HTTP,
+// so give it to both hooks:
 //
 //	&http.Transport{DialContext: sim.Dial, DialTLSContext: sim.Dial}
 func Dial(ctx context.Context, networkName, address string) (net.Conn, error) {
@@ -100,7 +109,7 @@ func Dial(ctx context.Context, networkName, address string) (net.Conn, error) {
 
 func (h Harness) subject() (*runner.Subject, error) {
 	subject := runner.NewSubject(h.Operators, h.Remotes)
-	subject.Reactors, subject.Properties = h.Reactors, h.Properties
+	subject.Reactors, subject.Containers, subject.Properties = h.Reactors, h.Containers, h.Properties
 	var problems []error
 	versions := map[[2]string]bool{}
 	for i, o := range h.Operators {

@@ -41,6 +41,12 @@ type building struct {
 }
 
 func (b building) Run(ctx context.Context, scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
+	if scenario.HasServers() && !job.Check {
+		var err error
+		if job.Servers, err = b.pool.servers(); err != nil {
+			return runner.Outcome{NoVerdict: "cannot lend a server to a worker: " + err.Error()}
+		}
+	}
 	job.Builds = b.pool.builds.folder()
 	outcome := b.inner.Run(ctx, scenario, job)
 	if outcome.Unbuilt == nil {

@@ -41,6 +41,8 @@ type Flaky struct {
 	Repeats, Tries int
 	// Divergence says where two runs of the seed first part.
 	Divergence string
+	// Servers has the hosts whose real server has answered otherwise, which is then the likely cause.
+	Servers []string
 }
 
 // Investigate runs a failed job again to see whether it repeats, and then shrinks
@@ -63,6 +65,9 @@ func Follow(ctx context.Context, executor Executor, scenario *scenarios.Scenario
 	again := run(job)
 	if f.adopt(again); again.Digest != failure.Digest && ctx.Err() == nil {
 		f.Flaky = &Flaky{Tries: flakyTries, Divergence: divergence(failure.Trace, again.Trace)}
+		if again.Exercised != nil {
+			f.Flaky.Servers = again.Exercised.VaryingServers
+		}
 		for range flakyTries {
 			if f.adopt(run(job)) {
 				f.Flaky.Repeats++
@@ -84,7 +89,19 @@ func Follow(ctx context.Context, executor Executor, scenario *scenarios.Scenario
 		f.shrink(ctx, executor, scenario, budget)
 	}
 	f.tryPlainOrder(ctx, executor)
+	if scenario.HasServers() {
+		f.recordAnswers(ctx, executor)
+	}
 	return f
+}
+
+// recordAnswers gives the replay file what real servers say in its run, if that fails again.
+func (f *Finding) recordAnswers(ctx context.Context, executor Executor) {
+	job := JobFor(f.Replay)
+	job.Record = true
+	if again := executor.Run(ctx, f.Replay.Scenario, job); f.adopt(again) {
+		f.Replay.Answers = again.Answers
+	}
 }
 
 // tryPlainOrder sets Plain. A run with no departures still has what its seed picks,
@@ -95,8 +112,11 @@ func (f *Finding) tryPlainOrder(ctx context.Context, executor Executor) {
 	}
 	job := runner.Seeded(f.Replay.Scenario, runner.ReferenceSeed, f.Replay.Serial)
 	job.Steps, job.Brief = &f.Replay.Scenario.Steps, true
-	f.Plain = f.Replay.Seed == runner.ReferenceSeed || Among(executor.Run(ctx, f.Replay.Scenario, job).Unwaived(), f.Violation)
-	f.NeedsSeed = !f.Plain && ctx.Err() == nil
+	if f.Plain = f.Replay.Seed == runner.ReferenceSeed; !f.Plain {
+		plain := executor.Run(ctx, f.Replay.Scenario, job)
+		f.Plain = Among(plain.Unwaived(), f.Violation)
+		f.NeedsSeed = !f.Plain && plain.NoVerdict == "" && plain.Invalid == nil
+	}
 }
 
 // Same reports whether two violations are sightings of one bug.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/play/servers"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -28,12 +29,31 @@ type Pool struct {
 
 	builds builds
 	close  func()
+
+	mu sync.Mutex
+	// broker is nil until a scenario has a real server.
+	broker *servers.Broker
 }
 
-// Close ends the pool's workers, and removes the programs that it has built.
+// Close ends the pool's workers and servers, and removes the programs that it has built.
 func (p *Pool) Close() {
 	p.close()
 	p.builds.remove()
+	if p.broker != nil {
+		p.broker.Close()
+	}
+}
+
+// servers returns the socket at which runs borrow real servers.
+func (p *Pool) servers() (socket string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.broker == nil {
+		if p.broker, err = servers.Listen(); err != nil {
+			return "", err
+		}
+	}
+	return p.broker.Socket, nil
 }
 
 func (p *Pool) add(e Executor) { p.Executors = append(p.Executors, building{e, p}) }

@@ -30,7 +30,7 @@ type Replayed struct {
 // JobFor returns the job that plays a replay file.
 func JobFor(file *scenarios.Replay) runner.Job {
 	plan := engine.Plan{Seed: file.Seed, Directed: file.Shrunk, Departures: file.Departures, Serial: file.Serial, Detail: true}
-	return runner.Job{Plan: plan, Full: true}
+	return runner.Job{Plan: plan, Full: true, Answers: file.Answers}
 }
 
 // Replay plays a saved failure. If that passes although the code has moved on, so

@@ -45,6 +45,23 @@ var libraryPatches = map[string]func(sources) patch{
 			optional(before("Reflector.RunWithContext", informing)),
 		},
 	}),
+	// What would be streams of SPDY or of a WebSocket are requests, and connections to the Pod.
+	clientGo + "tools/remotecommand": always(patch{
+		added: "exec.txt", imports: []string{"io"},
+		calls: []string{"Exec(ctx, url interface{}, stdin io.Reader, stdout, stderr io.Writer) (int, error)"},
+		edits: []edit{
+			before("(spdyS|wsS|s)treamExecutor.Stream", "return simExec(nil, e.url, options)"),
+			optional(before("(spdyS|wsS|s)treamExecutor.StreamWithContext", "return simExec(ctx, e.url, options)")),
+		},
+	}),
+	clientGo + "tools/portforward": always(patch{
+		imports: []string{"net"}, calls: []string{"Forward(dialer interface{}, conn net.Conn, port uint16)"},
+		edits: []edit{
+			before("PortForwarder.ForwardPorts", "defer pf.Close(); return pf.forward()"),
+			replace(`pf\.streamConn\.CloseChan\(\)`, "(<-chan bool)(nil)"),
+			before("PortForwarder.handleConnection", "guestForward(pf.dialer, conn, port.Remote); return"),
+		},
+	}),
 	clientGo + "tools/leaderelection": always(patch{
 		calls: []string{"Campaigning()", "Leading() bool"},
 		edits: []edit{

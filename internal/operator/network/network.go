@@ -27,6 +27,8 @@ type Run interface {
 	// Dialing is called on the stack of a caller whose request will arrive on
 	// another goroutine, which that caller starts.
 	Dialing()
+	// Streams reports whether the remote at an address takes bytes, and not requests.
+	Streams(address string) bool
 	// LookedUp is called for a name that code tries to resolve, which fails.
 	LookedUp(name string)
 	// Escaping is called by a goroutine that was about to connect to a real address, and that
@@ -111,11 +113,14 @@ func (shortcut) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // Dial returns a connection to the current run that speaks plain HTTP, whatever
-// the port.
-func Dial(_ context.Context, _, address string) (net.Conn, error) {
+// the port, unless its remote has a protocol of its own.
+func Dial(ctx context.Context, _, address string) (net.Conn, error) {
 	run := inRun()
 	if run == nil {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: errors.New("no simulated run to take a connection to " + address)}
+	}
+	if run.Streams(address) {
+		return dialStream(ctx, run, address)
 	}
 	client, server := net.Pipe()
 	go serve(run, server, address)

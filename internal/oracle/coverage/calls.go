@@ -13,9 +13,9 @@ import (
 type Call struct {
 	// Kind is the same for all calls by one controller with one verb and one kind of object.
 	// Path also takes in the reconcile's call before it, and how that ended.
-	Kind, Path    uint64
-	Move          scenarios.Move
-	Remote, Write bool `json:",omitempty"`
+	Kind, Path            uint64
+	Move                  scenarios.Move
+	Remote, Stream, Write bool `json:",omitempty"`
 }
 
 // Calls returns the places that a run has reached with a call that no fault struck.
@@ -28,7 +28,7 @@ func Calls(t *trace.Trace) (calls []Call) {
 		move := scenarios.Move{Actor: s.Actor, Action: s.Action}
 		made[move]++
 		move.Nth = made[move]
-		call := Call{Kind: kindOf(s), Move: move, Remote: s.Kind == trace.Remote}
+		call := Call{Kind: kindOf(s), Move: move, Remote: s.Kind == trace.Remote, Stream: strings.HasPrefix(s.Call.URL, "tcp:")}
 		call.Path = objects.Mix(before[s.Cause], call.Kind)
 		call.Write = !strings.EqualFold(s.Call.Verb, http.MethodGet) && s.Call.Verb != "list"
 		before[s.Cause] = objects.Mix(call.Kind, uint64(s.Call.Code/100)) //nolint:gosec // No status is negative.
@@ -41,7 +41,7 @@ func Calls(t *trace.Trace) (calls []Call) {
 
 func kindOf(s *trace.Step) uint64 {
 	what := s.Object.Kind + "/" + s.Call.Subresource
-	if s.Kind == trace.Remote { // Its path holds names and IDs.
+	if s.Kind == trace.Remote && !strings.HasPrefix(s.Call.URL, "tcp:") { // Its path holds names and IDs.
 		_, address, _ := strings.Cut(s.Action, " ")
 		host, path, _ := strings.Cut(address, "/")
 		what = host + strings.Repeat("/", strings.Count(path, "/"))

@@ -27,6 +27,8 @@ type Exercised struct {
 	RefusedHosts    []string `json:"refusedHosts,omitempty"`
 	UnservedCalls   []string `json:"unservedCalls,omitempty"`
 	Forbidden       []string `json:"forbiddenRequests,omitempty"`
+	// VaryingServers has the hosts whose real server has answered the same requests otherwise in two runs.
+	VaryingServers []string `json:"varyingServers,omitempty"`
 	// MissedSteps are the scenario's steps whose object existed in no run.
 	MissedSteps []string `json:"missedSteps,omitempty"`
 	// Asserts is true if the scenario demands something of its own, which an operator may
@@ -58,7 +60,8 @@ func (c *Coverage) Add(more Coverage) {
 		Kinds: union(a.Kinds, b.Kinds), Controllers: union(a.Controllers, b.Controllers), Webhooks: union(a.Webhooks, b.Webhooks),
 		Finalizers: union(a.Finalizers, b.Finalizers), Faults: union(a.Faults, b.Faults), Acted: a.Acted || b.Acted, Asserts: a.Asserts || b.Asserts,
 		RefusedHosts: union(a.RefusedHosts, b.RefusedHosts), UnservedCalls: union(a.UnservedCalls, b.UnservedCalls), Forbidden: union(a.Forbidden, b.Forbidden),
-		MissedSteps: without(a.MissedSteps, without(a.MissedSteps, b.MissedSteps)),
+		VaryingServers: union(a.VaryingServers, b.VaryingServers),
+		MissedSteps:    without(a.MissedSteps, without(a.MissedSteps, b.MissedSteps)),
 	}
 	sum.IdleKinds = without(union(a.IdleKinds, b.IdleKinds), sum.Kinds)
 	sum.IdleControllers = without(union(a.IdleControllers, b.IdleControllers), sum.Controllers)
@@ -130,6 +133,9 @@ func (c Coverage) Lines() (lines []string) {
 	}
 	say("covered", part{"kinds", e.Kinds}, part{"controllers", e.Controllers}, part{"webhooks", e.Webhooks}, part{"finalizers", e.Finalizers}, part{"faults", e.Faults})
 	say("never reached", part{"idle controllers", e.IdleControllers}, part{"refused hosts", e.RefusedHosts}, part{"unserved calls", e.UnservedCalls}, part{"forbidden", e.Forbidden})
+	if len(e.VaryingServers) > 0 {
+		lines = append(lines, "note: the answers of "+list(e.VaryingServers)+" differ between runs, so a seed may not repeat; a saved file does")
+	}
 	var reasons []string
 	properties := map[string][]string{}
 	for _, gap := range c.NotJudged {

@@ -14,6 +14,7 @@ func (r *Runner) covered(played attempt, scenario *scenarios.Scenario) (c covera
 	one := coverage.Coverage{Exercised: coverage.Of(played.Trace, played.Controllers, r.scenario.Steps)}
 	e := one.Exercised
 	e.Asserts = e.Asserts || r.subject.Body != nil || len(r.subject.Operators) == 0 || len(r.subject.Properties)+len(scenario.Rules) > 0
+	e.VaryingServers = played.Varying
 	for _, l := range played.Lacks {
 		switch l.Kind {
 		case lack.Host:

@@ -38,6 +38,11 @@ type Job struct {
 	Suite *engine.Suite `json:",omitempty"`
 	// Builds is the folder that has the programs that the supervisor has built.
 	Builds string `json:",omitempty"`
+	// Servers is the socket at which the supervisor lends real servers. Record asks for their
+	// Answers in the outcome, and Answers are played in their place.
+	Servers string `json:",omitempty"`
+	Record  bool   `json:",omitempty"`
+	Answers []byte `json:",omitempty"`
 	// Check asks for no run, only whether the scenario is sound. Schemas also holds
 	// its objects against their CRDs.
 	Check, Schemas bool `json:",omitempty"`
@@ -78,6 +83,9 @@ type Outcome struct {
 	Suite *engine.SuiteRun `json:",omitempty"`
 	// Inheritable is true if the run failed, and has an operator whose package-level state outlives runs.
 	Inheritable bool `json:",omitempty"`
+	// Answers is empty if they hold the value of one of the user's Secrets.
+	Answers       []byte `json:",omitempty"`
+	secretAnswers bool
 	// Died is true if the run took its process down. Trace then holds only the steps.
 	Died bool `json:",omitempty"`
 	// Spoiled is true if the process should run nothing more.

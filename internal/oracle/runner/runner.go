@@ -57,6 +57,13 @@ func (r *Runner) Run(job Job) Outcome {
 	if job.Check || r.invalid != nil {
 		return failed(errors.Join(r.invalid, engine.Check(&r.subject.Subject, r.scenario, job.Schemas)))
 	}
+	if r.subject.Servers.Socket != job.Servers {
+		subject := *r.subject
+		subject.Servers.Socket, r.subject = job.Servers, &subject
+	}
+	if job.Record || job.Answers != nil {
+		return r.taped(job)
+	}
 	if job.NoWorkloads && !r.subject.NoWorkloads {
 		subject := *r.subject
 		subject.NoWorkloads = true
@@ -107,6 +114,9 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 	outcome.Coverage = r.covered(played, scenario)
 	if job.States {
 		outcome.States = played.States
+	}
+	if tape := r.subject.Servers.Tape; tape != nil {
+		outcome.secretAnswers = holdsSecret(tape, played.Trace)
 	}
 	if job.Calls {
 		outcome.Calls = coverage.Calls(played.Trace)

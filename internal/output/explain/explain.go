@@ -139,7 +139,11 @@ func Finding(w io.Writer, f *search.Finding) {
 	}
 	also(w, v, f.Outcome.Broken())
 	if flaky := f.Flaky; flaky != nil {
-		fmt.Fprintf(w, "\n  The operator is not deterministic: the violation came back in %d of %d runs of this seed.\n", flaky.Repeats, flaky.Tries)
+		cause := "The operator is not deterministic"
+		if len(flaky.Servers) > 0 {
+			cause = "The answers of " + Plain(strings.Join(flaky.Servers, ", ")) + " differ between runs"
+		}
+		fmt.Fprintf(w, "\n  %s: the violation came back in %d of %d runs of this seed.\n", cause, flaky.Repeats, flaky.Tries)
 		if flaky.Divergence != "" {
 			fmt.Fprintf(w, "  Two of them first part %s.\n", Plain(flaky.Divergence))
 		}

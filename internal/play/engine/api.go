@@ -23,16 +23,18 @@ import (
 	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
+	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // api stands between callers and the API server.
 type api struct {
 	*stage
-	gates    *gates
-	fleet    *fleet
-	ledger   *ledger
-	reactors []clienttesting.Reactor
+	gates      *gates
+	fleet      *fleet
+	ledger     *ledger
+	reactors   []clienttesting.Reactor
+	containers func(scenarios.ContainerCall) *scenarios.ContainerAnswer
 
 	mu      sync.Mutex
 	streams []*stream // those with news
@@ -71,6 +73,9 @@ func (a *api) request(req *http.Request, task *process.Task) (*http.Response, er
 		}
 		answer := a.serveAPI(req, g, step, strike)
 		if answer.code == http.StatusNotImplemented {
+			if answer, answered := a.enterPod(req, info, body); answered {
+				return answer, nil
+			}
 			a.lack(task, lack.Lack{Kind: lack.APICall, Name: info.Verb + " " + path.Join(info.Resource.Resource, info.Subresource)})
 		}
 		return answer, nil

@@ -133,7 +133,7 @@ func (e *environments) route(task *process.Task, req *http.Request) (*http.Respo
 		return r.api.request(req.WithContext(ctx), task)
 	}
 	if dials {
-		return nil, r.remotes.dial(task, req)
+		return r.connections.request(req, task)
 	}
 	return r.remotes.request(req, task)
 }

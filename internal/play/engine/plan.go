@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/play/lack"
+	"github.com/reconsim/reconsim/internal/play/servers"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -24,6 +25,9 @@ type Subject struct {
 	Remotes  []Remote
 	// Reactors is called once a run.
 	Reactors func() []clienttesting.Reactor
+	// Containers is too. What it returns answers exec and logs where no rule of the scenario does.
+	Containers func() func(scenarios.ContainerCall) *scenarios.ContainerAnswer
+	Servers    servers.Access
 	// Body, when set, is a test written in Go. It runs after the scenario's steps.
 	Body func(context.Context, Session)
 	// NoWorkloads leaves out the stand-ins for workloads, like a cluster without nodes.
@@ -102,6 +106,8 @@ type Played struct {
 	Unapplied []int
 	// Controllers has the actor of every work queue, whether or not it was used.
 	Controllers []string
+	// Varying has the hosts whose real server has answered otherwise than in an earlier run.
+	Varying []string
 	// Lacks is what operators asked for in vain, and Wanted the kinds that programs looked for.
 	Lacks  []lack.Lack
 	Wanted []Want

@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,6 +60,14 @@ func (r *remotes) start(setUp *trace.Step) error {
 		add(declared.Hosts, declared.New())
 	}
 	for _, declared := range r.scenario.Remotes {
+		if declared.Server != nil {
+			server, err := r.borrow(declared)
+			if err != nil {
+				return err
+			}
+			add(declared.Hosts, server)
+			continue
+		}
 		if shipped, ok := fakes.New(declared.Fake); ok {
 			add(declared.Hosts, shipped)
 			continue
@@ -101,7 +107,7 @@ func (r *remotes) request(req *http.Request, task *process.Task) (*http.Response
 
 // backendOf returns the backend that a request goes to, or nil.
 func (r *remotes) backendOf(req *http.Request) *remote {
-	return cmp.Or(r.byHost[strings.ToLower(req.URL.Host)], r.byHost[strings.ToLower(req.URL.Hostname())])
+	return cmp.Or(r.byHost[strings.ToLower(req.URL.Host)], r.byHost[strings.ToLower(req.URL.Hostname())], r.byHost["*:"+req.URL.Port()])
 }
 
 func (r *remotes) exposure(req *http.Request) scheduler.Exposure {
@@ -131,21 +137,6 @@ func (r *remotes) viewed(req *http.Request, strike scheduler.Strike) *http.Reque
 		backend.paged, view.PageSize = true, 1
 	}
 	return req.WithContext(faults.WithView(req.Context(), view))
-}
-
-// dial refuses a connection that does not carry HTTP, in a step of its own.
-func (r *remotes) dial(task *process.Task, req *http.Request) error {
-	address, _ := url.QueryUnescape(req.URL.Opaque) // The program has escaped it.
-	what, g := lack.Lack{Kind: lack.Host, Name: address}, gateFor(task, trace.Remote)
-	if host, _, _ := net.SplitHostPort(address); network.IsAPIHost(host) {
-		what, address = lack.Lack{Kind: lack.PodStream}, "a Pod" // Nothing else dials the API server itself.
-	}
-	g.step.Action, g.step.Call = "connect to "+address, &trace.Call{Verb: req.Method, URL: address}
-	_, err := r.gates.exchange(req, g, func(*trace.Step, scheduler.Strike) (reply, error) { //nolint:bodyclose // There is never a response.
-		r.lack(task, what)
-		return reply{}, network.ErrRefused
-	})
-	return err
 }
 
 var graphQLField = regexp.MustCompile(`\{(?:\s|\\[nt])*(\w+) ?\(`)

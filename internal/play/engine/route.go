@@ -22,6 +22,8 @@ func (internet) Dialing() {
 	}
 }
 
+func (n internet) Streams(address string) bool { return n.run.connections.streams(address) }
+
 func (n internet) LookedUp(name string) {
 	what := lack.Lack{Kind: lack.Host, Name: name, OwnDialer: true}
 	if strings.HasPrefix(name, network.APIHost) {
@@ -51,8 +53,8 @@ func (n internet) RoundTrip(req *http.Request) (*http.Response, error) {
 // route carries a request to the API server or to a remote. The task may be nil.
 func (r *run) route(task *process.Task, req *http.Request) (*http.Response, error) {
 	switch {
-	case req.Method == http.MethodConnect && req.URL.Scheme == "tcp":
-		return nil, r.remotes.dial(task, req)
+	case req.URL.Scheme == "tcp":
+		return r.connections.request(req, task)
 	case network.IsAPIHost(req.URL.Hostname()):
 		return r.api.request(req, task)
 	default:

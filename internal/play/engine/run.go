@@ -29,14 +29,15 @@ const (
 // holds while it calls the server.
 type run struct {
 	*stage
-	gates   *gates
-	fleet   *fleet
-	api     *api
-	remotes *remotes
-	plane   *plane
-	ledger  *ledger
-	kubectl *kubectl
-	cast    *cast
+	gates       *gates
+	fleet       *fleet
+	api         *api
+	remotes     *remotes
+	connections *connections
+	plane       *plane
+	ledger      *ledger
+	kubectl     *kubectl
+	cast        *cast
 }
 
 func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
@@ -50,6 +51,7 @@ func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
 	r.api = &api{stage: s, gates: r.gates, fleet: r.fleet, ledger: r.ledger, behindUntil: map[informer]time.Time{}}
 	r.plane.gates = r.gates
 	r.remotes = &remotes{stage: s, gates: r.gates, byHost: map[string]*remote{}}
+	r.connections = &connections{stage: s, gates: r.gates, remotes: r.remotes, listeners: map[*remote]*listener{}}
 	return r
 }
 
@@ -60,6 +62,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	var failed error
 	leaked, stall := bubble.Run(func(b *bubble.Bubble) { failed = r.play(b) },
 		bubble.Options{Occupy: r.occupy, Unwatched: plan.Cluster != nil || plan.BreakAt > 0})
+	varying := r.remotes.returnServers()
 	if stall != nil {
 		return nil, stall
 	}
@@ -71,7 +74,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	played := &Played{
 		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late, Leaked: leaked,
 		States: status.States, Unapplied: r.scheduler.Unapplied(), stage: r.stage,
-		Lacks: r.lacks.All(), Wanted: r.fleet.wanted, Controllers: r.fleet.controllers(),
+		Lacks: r.lacks.All(), Varying: varying, Wanted: r.fleet.wanted, Controllers: r.fleet.controllers(),
 	}
 	if why := r.noVerdict.Load(); why != nil {
 		played.NoVerdict = *why
@@ -154,6 +157,9 @@ func (r *run) setUp() error {
 	r.server = connect(hooks)
 	if r.subject.Reactors != nil {
 		r.api.reactors = r.subject.Reactors()
+	}
+	if r.subject.Containers != nil {
+		r.api.containers = r.subject.Containers()
 	}
 	if err := r.remotes.start(step); err != nil {
 		return err

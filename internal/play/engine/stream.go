@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"sync"
@@ -28,18 +27,16 @@ type stream struct {
 	doomed    bool
 	unhook    [2]func() bool
 
-	mu     sync.Mutex
-	news   sync.Cond
-	unread bytes.Buffer
-	err    error // what a reader gets after the unread bytes
-	move   *scheduler.Move
+	inbox
+	// mu guards move and unhook.
+	mu   sync.Mutex
+	move *scheduler.Move
 }
 
 // openStream starts a watch's body. The opening state comes with the request, as
 // a list would.
 func (a *api) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
 	s := &stream{api: a, watch: w, opened: opened, process: p, heldUntil: a.catchesUp(p, opened)}
-	s.news.L = &s.mu
 	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {
 		s.pop(event, opened)
 	}
@@ -77,7 +74,7 @@ func (s *stream) offer() {
 	ended := !ok && s.watch.Ended()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.move != nil || s.err != nil || (!ok && !ended) {
+	if s.move != nil || s.ended() || (!ok && !ended) {
 		return
 	}
 	step := &trace.Step{Kind: trace.Delivery, Role: s.opened.Role, Actor: s.opened.Actor, Action: "end the watch"}
@@ -135,28 +132,6 @@ func (s *stream) pop(event apiserver.Event, step *trace.Step) {
 		s.api.recorder.Saw(step, event.Object.GetUID(), event.Object.GetFinalizers())
 	}
 	s.write(s.watch.Pop(), nil)
-}
-
-func (s *stream) write(frame []byte, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.err == nil {
-		s.unread.Write(frame)
-		s.err = err
-	}
-	s.news.Broadcast()
-}
-
-func (s *stream) Read(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.unread.Len() == 0 && s.err == nil {
-		s.news.Wait()
-	}
-	if s.unread.Len() == 0 {
-		return 0, s.err
-	}
-	return s.unread.Read(p)
 }
 
 func (s *stream) Close() error {

@@ -33,6 +33,7 @@ var List = []*Kind{
 	podEviction,
 	nodeLoss,
 	rolloutStall,
+	connectionError,
 }
 
 // Site is a set of the places where a fault can strike.
@@ -44,6 +45,8 @@ const (
 	RemoteCall
 	WebhookCall
 	Delivery
+	// Stream is a connection that does not carry HTTP, or a write to one.
+	Stream
 	// The calls of these are also among APICall or RemoteCall. FirstList is an informer's, of a
 	// kind that has changed. The declared ones go to a remote that a scenario declares.
 	APIWrite

@@ -63,17 +63,16 @@ func (g *guide) learn(scenario *scenarios.Scenario, job runner.Job, calls []cove
 // faultsFor returns a failure of a call and, for a write, the two ways to lose its reply.
 func faultsFor(call coverage.Call) []scenarios.Departure {
 	fails := scenarios.Departure{Fault: scenarios.APIError, As: scenarios.ServerError, At: call.Move}
-	if call.Remote {
+	lost := scenarios.ServerErrorAfter
+	if call.Stream {
+		fails.Fault, fails.As, lost = "connection-error", scenarios.Reset, scenarios.ResetAfter
+	} else if call.Remote {
 		fails.Fault = scenarios.RemoteError
 	}
 	if !call.Write {
 		return []scenarios.Departure{fails}
 	}
-	return []scenarios.Departure{
-		fails,
-		{Fault: scenarios.Crash, As: scenarios.After, At: call.Move},
-		{Fault: fails.Fault, As: scenarios.ServerErrorAfter, At: call.Move},
-	}
+	return []scenarios.Departure{fails, {Fault: scenarios.Crash, As: scenarios.After, At: call.Move}, {Fault: fails.Fault, As: lost, At: call.Move}}
 }
 
 // next returns the guide's next run, if it has one and it is its turn: seeds get every other run.

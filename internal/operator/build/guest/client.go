@@ -51,7 +51,8 @@ func RoundTrip(req *http.Request) (resp *http.Response, taken bool, err error) {
 	case ctx.Err() != nil:
 		return nil, true, context.Cause(ctx)
 	case reports == nil:
-		return nil, true, refuse("tcp", req.URL.Host) // Packages are initialised before any run.
+		_, err = dialOut("tcp", req.URL.Host)
+		return nil, true, err
 	}
 	c := ask(ctx, wire.Request{Method: req.Method, URL: req.URL.String(), Header: wire.HeaderOf(req.Header), Body: body})
 	if c.code == 0 {

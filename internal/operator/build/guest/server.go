@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"reflect"
 	"strconv"
@@ -90,27 +89,12 @@ func listenerAt(address string) *listener {
 func Dial(network, address string) (net.Conn, error) {
 	l := listenerAt(address)
 	if l == nil {
-		return nil, refuse(network, address)
+		return dialOut(network, address)
 	}
 	client, server := connect(l.address)
 	l.dialed <- server
 	return client, nil
 }
-
-// refuse takes a step of the run, since even a connection that fails takes time.
-func refuse(network, address string) error {
-	if reports == nil {
-		tell(wire.Event{Kind: wire.Dialed, Text: address})
-	} else {
-		ask(context.Background(), wire.Request{Method: http.MethodConnect, URL: "tcp:" + url.QueryEscape(address)})
-	}
-	return &net.OpError{Op: "dial", Net: network, Addr: peer(address), Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
-}
-
-type peer string
-
-func (peer) Network() string  { return "tcp" }
-func (p peer) String() string { return string(p) }
 
 // LookUp takes the place of a name server.
 func LookUp(name string) error {

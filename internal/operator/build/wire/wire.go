@@ -75,8 +75,7 @@ type Start struct {
 	Args []string
 }
 
-// Request is an HTTP request, in either direction. Any other connection is a CONNECT to
-// "tcp:ADDRESS".
+// Request is an HTTP request, in either direction.
 type Request struct {
 	ID          uint32
 	Method, URL string
