@@ -71,6 +71,15 @@ func backsOff(r *Run) (violations []trace.Violation) {
 // pause returns the mean time between the attempts.
 func (s streak) pause() time.Duration { return (s[len(s)-1].At - s[0].At) / time.Duration(len(s)-1) }
 
+// isEven reports whether no pause is several times another, as they are within a backoff.
+func (s streak) isEven() bool {
+	var pauses []time.Duration
+	for i := range s[1:] {
+		pauses = append(pauses, s[i:i+2].pause())
+	}
+	return slices.Max(pauses) < 3*slices.Min(pauses)
+}
+
 // isStorm reports whether the attempts come as fast in the end as they did before. A run that
 // did not wait long shows only the start of one that goes on, which then asks for a patient run.
 func (s streak) isStorm(t *trace.Trace, goesOn bool) bool {
@@ -85,7 +94,7 @@ func (s streak) isStorm(t *trace.Trace, goesOn bool) bool {
 	}
 	if len(s) >= stormAttempts && (last.At-s[0].At >= stormLength || len(s) >= 10*stormAttempts) {
 		early, late := s[:stormAttempts/2].pause(), s[len(s)-stormAttempts/2:].pause()
-		return late < limit && (late < 4*early || late < 10*hammering)
+		return late < hammering || (late < limit && (late < 4*early || late < 10*hammering) && s[len(s)-stormAttempts/2:].isEven())
 	}
 	reconcile := t.ReconcileOf(last)
 	return goesOn && limit == slowEnough && last.Fault == "" && reconcile != nil && reconcile.Trigger == trace.Timer &&

@@ -135,6 +135,7 @@ func TestObjectsThatASampleActsOn(t *testing.T) {
 	for _, kind := range []string{"Secret", "ConfigMap"} {
 		g.Expect(p.AddWatched(schema.FromAPIVersionAndKind("v1", kind))).To(BeTrue(), kind)
 	}
+	g.Expect(p.AddStandIn(schema.FromAPIVersionAndKind("authorization.k8s.io/v1", "SelfSubjectAccessReview"))).To(BeFalse(), "it is served, though not stored")
 	g.Expect(p.AddListed(schema.FromAPIVersionAndKind("apps/v1", "Deployment"))).To(BeTrue())
 	g.Expect(p.AddSchedule()).To(BeTrue())
 	g.Expect(p.AddSchedule()).To(BeFalse())

@@ -19,7 +19,7 @@ type standIn struct {
 // operator asks for. It reports false if the kind is there already, or cannot be a CRD's.
 func (p *Project) AddStandIn(kind schema.GroupVersionKind) bool {
 	for _, v := range p.versions() {
-		if v.crds.of(kind.GroupKind()) != nil || v.cluster.isBuiltInGroup(kind.Group) {
+		if v.crds.of(kind.GroupKind()) != nil || v.cluster.isBuiltIn(kind) || v.cluster.isBuiltInGroup(kind.Group) {
 			return false
 		}
 	}

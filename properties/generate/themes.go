@@ -26,8 +26,9 @@ var (
 	comingAndGoing = theme{begin: (*story).createAll, events: (*story).comeAndGo, most: unbounded}
 	editing        = theme{begin: (*story).createAll, events: (*story).keepEditing, fewest: 1, most: 5}
 	replacing      = theme{begin: (*story).createAll, events: (*story).keepReplacing, fewest: 1, most: 3, hurried: true}
-	sharing        = theme{begin: (*story).createTwins, events: (*story).share, fewest: 1, most: 4}
-	depending      = theme{begin: (*story).createLate, events: (*story).depend, most: 4}
+	sharing        = theme{begin: (*story).createTwins, events: (*story).share, fewest: 1, most: 3}
+	depending      = theme{begin: (*story).createAll, events: (*story).depend, fewest: 1, most: 4}
+	arrivingLate   = theme{begin: (*story).createLate, events: (*story).depend}
 	tampering      = theme{begin: (*story).createAll, events: (*story).tamperWith, fewest: 1, most: 3}
 	waiting        = theme{begin: (*story).createAll, events: (*story).letTimePass, fewest: 2, most: 4}
 	uninstalling   = theme{begin: (*story).createAll, events: (*story).uninstall, fewest: 1, most: 2}
@@ -41,9 +42,9 @@ func (w *world) themes() []theme {
 	if !slices.ContainsFunc(w.samples, func(s sample) bool { return s.role == subject }) {
 		return all
 	}
-	all = append(all, replacing, replacing, replacing, replacing, sharing, sharing, sharing, tampering, tampering, tampering, waiting)
+	all = append(all, replacing, replacing, replacing, replacing, sharing, sharing, sharing, sharing, tampering, tampering, tampering, waiting)
 	if len(w.where(w.isDependency)) > 0 {
-		all = append(all, depending, depending, depending)
+		all = append(all, depending, depending, depending, arrivingLate, arrivingLate)
 	}
 	if len(w.where(w.canUndefine)) > 0 {
 		all = append(all, uninstalling)
@@ -106,7 +107,7 @@ func (s *story) share(m *menu) {
 		m.offer(3, pair, func(i int) { s.edit(i, s.samples[i].tame) })
 	}
 	if len(pair) == 2 {
-		m.offer(4, pair, s.removePlainly)
+		m.offer(6, pair, s.removePlainly)
 	}
 	m.offer(1, s.where(s.canReturn), s.recreate)
 	m.offer(2, s.where(s.isUsedSupport), s.editSpec)
@@ -153,16 +154,16 @@ func (s *story) createTwins() {
 	s.createAll()
 }
 
-// createLate creates the samples, and half the time one of them after those that need it.
+// createLate creates one sample after those that need it. Nothing follows, since any later
+// event would wake an operator that had missed that one.
 func (s *story) createLate() {
-	if !rapid.Bool().Draw(s.t, "late") {
-		s.createAll()
-		return
-	}
 	late := pick(s.t, "sample", s.where(s.isDependency))
 	users := s.users(late)
 	for _, i := range s.where(func(i int) bool { return i != late }) {
 		s.apply(i, slices.Contains(users, i))
+	}
+	if rapid.Bool().Draw(s.t, "settle") {
+		s.settle()
 	}
 	s.apply(late, false)
 	for _, i := range users {

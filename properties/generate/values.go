@@ -102,8 +102,8 @@ func otherNumbers(name string, x float64, schema node) (others []option) {
 	if bottom := schema.number("minimum", x); bottom >= 0 {
 		add(bottom, true)
 	}
-	if mentions(name, counts) {
-		add(0, true)
+	if mentions(name, counts) && x != 0 && schema.allowsNumber(0) {
+		others = append(others, option{0.0, true}, option{0.0, true}) // In Go it is easily taken for unset.
 	}
 	return others
 }
