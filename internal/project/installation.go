@@ -125,7 +125,9 @@ func (in *installation) supplyRights() {
 
 func (in *installation) grantEveryRight(why string) {
 	w := in.operator
-	in.notes.add("%s", why)
+	if in.notes.add("%s", why); in.has(reference{kind: "ClusterRole", name: "reconsim-every-right"}) {
+		return
+	}
 	in.supply(parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reconsim-every-right},
 		rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`), why)
 	in.supply(parse(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: reconsim-every-right},
@@ -148,6 +150,7 @@ func (in *installation) supplyData(main mainPackage) {
 		reason := why
 		if charted := in.tree.chartedConfig(need, main); charted != nil {
 			made, reason = charted, "The operator's container needs this, and the manifests lack it. It is as the repository's chart has it."
+			in.grantEveryRight("The operator's configuration is the chart's, which the manifests' roles may not cover, so it is given every right.")
 		}
 		if _, err := in.cluster.store(made); err == nil {
 			in.supply(made, reason)
