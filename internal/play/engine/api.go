@@ -176,7 +176,7 @@ func (a *api) serveAPI(req *http.Request, g gate, step *trace.Step, strike sched
 		a.recorder.Saw(step, o.GetUID(), o.GetFinalizers())
 	}
 	if watch != nil {
-		answer.stream = a.openStream(req.Context(), watch, step, g.process)
+		answer.stream = a.openStream(req.Context(), watch, termsOf(req.URL.Query()), step, g.process)
 	}
 	return answer
 }

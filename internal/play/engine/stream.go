@@ -15,6 +15,8 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+const timeOut = "time out the watch"
+
 // stream is the body of a watch. Each event reaches it by a move of its own.
 type stream struct {
 	api     *api
@@ -26,17 +28,20 @@ type stream struct {
 	heldUntil time.Time
 	doomed    bool
 	unhook    [2]func() bool
+	// terms, too, is the scheduler's once the stream is open. alarm rings when they call for a look.
+	terms watchTerms
+	alarm *time.Timer
 
 	inbox
-	// mu guards move and unhook.
+	// mu guards move, unhook and alarm.
 	mu   sync.Mutex
 	move *scheduler.Move
 }
 
 // openStream starts a watch's body. The opening state comes with the request, as
 // a list would.
-func (a *api) openStream(ctx context.Context, w Watch, opened *trace.Step, p *process.Process) io.ReadCloser {
-	s := &stream{api: a, watch: w, opened: opened, process: p, heldUntil: a.catchesUp(p, opened)}
+func (a *api) openStream(ctx context.Context, w Watch, terms watchTerms, opened *trace.Step, p *process.Process) io.ReadCloser {
+	s := &stream{api: a, watch: w, terms: terms, opened: opened, process: p, heldUntil: a.catchesUp(p, opened)}
 	for event, ok := w.Peek(); ok && event.Initial; event, ok = w.Peek() {
 		s.pop(event, opened)
 	}
@@ -70,8 +75,9 @@ func (a *api) offerDeliveries() {
 
 // offer puts the next event, or the end of the watch, at the gate.
 func (s *stream) offer() {
+	s.keepTime()
 	event, ok := s.watch.Peek()
-	ended := !ok && s.watch.Ended()
+	ended := !ok && (s.terms.over || s.watch.Ended())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.move != nil || s.ended() || (!ok && !ended) {
@@ -80,9 +86,16 @@ func (s *stream) offer() {
 	step := &trace.Step{Kind: trace.Delivery, Role: s.opened.Role, Actor: s.opened.Actor, Action: "end the watch"}
 	s.move = &scheduler.Move{Actor: step.Actor, Tie: uint64(s.opened.Index), Class: scheduler.Delivery}
 	due := time.Until(s.heldUntil)
-	if ok && !s.doomed {
+	switch {
+	case s.doomed:
+	// What comes by the clock goes on for ever, and tells of no change.
+	case !ok && s.terms.over:
+		step.Action, s.move.Background = timeOut, true
+	case ok && event.Type == watch.Bookmark:
+		step.Action, s.move.Background = "deliver "+string(event.Type), true
+	case ok:
 		step.Action = "deliver " + string(event.Type)
-		if event.Object != nil && event.Type != watch.Error && event.Type != watch.Bookmark {
+		if event.Object != nil && event.Type != watch.Error {
 			step.Object = trace.RefOf(event.Object)
 			step.Action += " " + label(step.Object, "")
 		}
@@ -104,6 +117,21 @@ func (s *stream) offer() {
 	s.api.scheduler.OfferAfter(s.move, due)
 }
 
+// keepTime queues the bookmark that is due, and sets the alarm for the next or for the timeout.
+func (s *stream) keepTime() {
+	_, hasEvent := s.watch.Peek()
+	due := s.terms.advance(hasEvent)
+	// A real server sends its own, by the wall clock, and those never reach a run.
+	if w, ok := s.watch.(*apiserver.Watch); ok && due {
+		w.Bookmark()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at, ok := s.terms.next(); ok && !s.ended() && (due || s.alarm == nil) {
+		s.alarm = time.AfterFunc(time.Until(at), s.lookAgain)
+	}
+}
+
 func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
 	s.mu.Lock()
 	s.move = nil
@@ -114,6 +142,8 @@ func (s *stream) deliver(step *trace.Step, strike scheduler.Strike) {
 		s.api.fleet.crash(s.process)
 	case effect.Delays:
 		s.heldUntil, s.doomed = time.Now().Add(strike.For), effect.Expires
+	case step.Action == timeOut:
+		s.write(nil, io.EOF) // Its client watches again at once, with no backoff to wait for.
 	case effect.EndsWatch || s.doomed || !ok:
 		var last []byte
 		if effect.Expires || s.doomed {
@@ -146,6 +176,9 @@ func (s *stream) finish(err error) {
 	defer s.mu.Unlock()
 	if s.move != nil {
 		s.api.scheduler.Withdraw(s.move)
+	}
+	if s.alarm != nil {
+		s.alarm.Stop()
 	}
 	for _, unhook := range s.unhook {
 		unhook()
