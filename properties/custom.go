@@ -3,6 +3,7 @@ package properties
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
@@ -95,7 +97,7 @@ func (r *Run) client(step int) client.WithWatch {
 		}
 	}
 	builder := fake.NewClientBuilder().WithScheme(scheme)
-	for _, o := range r.Trace.Objects(step) {
+	for _, o := range slices.DeleteFunc(r.Trace.Objects(step), objects.IsFitting) {
 		o = o.DeepCopy()
 		o.SetManagedFields(nil)
 		if o.GetDeletionTimestamp() != nil && len(o.GetFinalizers()) == 0 {

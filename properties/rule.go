@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/ext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -113,7 +114,7 @@ func (c *rule) eventually(r *Run) []trace.Violation {
 func (c *rule) judge(t *trace.Trace, step int, candidates []*unstructured.Unstructured) (trace.Ref, string) {
 	variables := map[string]any{}
 	if c.global {
-		candidates = t.Objects(step)
+		candidates = slices.DeleteFunc(t.Objects(step), objects.IsFitting)
 		contents := make([]any, len(candidates))
 		for i, o := range candidates {
 			contents[i] = o.Object
@@ -124,7 +125,7 @@ func (c *rule) judge(t *trace.Trace, step int, candidates []*unstructured.Unstru
 		return trace.Ref{}, c.evaluate(variables, "")
 	}
 	for _, o := range candidates {
-		if o.GetKind() != c.Kind {
+		if o.GetKind() != c.Kind || objects.IsFitting(o) {
 			continue
 		}
 		variables["self"] = o.Object

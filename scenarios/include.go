@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var includeFields = []string{"remotes", "containers", "install", "samples", "args", "env", "rules", "waive", "faults", "within", "workloads", "strict"}
+var includeFields = []string{"remotes", "containers", "install", "samples", "args", "env", "rules", "waive", "faults", "within", "workloads", "statuses", "strict"}
 
 // IncludedSamples checks a file that a scenario can include, and returns its samples, which
 // including it does not apply: they are for the commands that write scenarios.
@@ -66,6 +66,7 @@ func (c record) addTo(s *Scenario) {
 	s.Remotes = append(s.Remotes, c.remotes(c.get("remotes"), s.Remotes)...)
 	s.Containers = append(s.Containers, each(c.get("containers"), c.container)...)
 	s.Install = slices.Concat(s.Install, c.installable(c.manifests(c.get("install"), "install"), s.Install))
+	s.Statuses = append(s.Statuses, each(c.get("statuses"), c.statusRule)...)
 	s.Rules = append(s.Rules, c.rules(c.get("rules"))...)
 	s.Waive = append(s.Waive, each(c.get("waive"), func(n *yaml.Node) Waiver { return c.waiver(n, s.Rules) })...)
 	args, env := each(c.get("args"), func(n *yaml.Node) string { return c.text(n, "an argument") }), c.environment(c.get("env"))

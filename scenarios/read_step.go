@@ -42,7 +42,7 @@ var (
 	}
 	deeds            = []Deed{Remove, Alter, Occupy}
 	outcomes         = []Outcome{Ready, Run, Hold, Fail}
-	workloadVersions = map[string]string{"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Pod": "v1"}
+	workloadVersions = map[string]string{"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1", "CronJob": "batch/v1", "Pod": "v1"}
 	methods          = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 )
 

@@ -23,6 +23,8 @@ type Replay struct {
 	Violation  Expectation
 	// Serial says that the run let one reconcile proceed at a time.
 	Serial bool
+	// Pods says that the run had workloads, and that those had Pods. In the first release they had none.
+	Pods bool
 	// Shrunk says that the run is the plain order with Departures. Otherwise it is
 	// the random run that Seed draws.
 	Shrunk bool
@@ -34,7 +36,7 @@ type Replay struct {
 
 var (
 	replayFields = []string{
-		"apiVersion", "kind", "scenario", "violation", "operators", "seed", "serial", "search", "steps", "departures", "answers", "end",
+		"apiVersion", "kind", "scenario", "violation", "operators", "seed", "serial", "pods", "search", "steps", "departures", "answers", "end",
 	}
 	sourceFields    = []string{"name", "path"}
 	violationFields = []string{"property", "message"}
@@ -88,6 +90,7 @@ func (r *reader) replay(doc *yaml.Node) *Replay {
 	replay := &Replay{
 		Departures: each(c.get("departures"), r.departure),
 		Serial:     r.boolean(c.get("serial"), "serial"),
+		Pods:       r.boolean(c.get("pods"), "pods"),
 		Shrunk:     !r.boolean(c.get("search"), "search"),
 		Answers:    r.answers(c.get("answers")),
 		Path:       r.file.path,
@@ -189,6 +192,7 @@ func (r *Replay) encode(dir string) ([]byte, error) {
 		"operators", when(len(s.Operators) > 0, flow(list(s.Operators, operatorNode))),
 		"seed", bare(strconv.FormatInt(r.Seed, 10)),
 		"serial", flag(r.Serial),
+		"pods", flag(r.Pods),
 		"search", flag(!r.Shrunk),
 		"steps", list(steps, stepNode),
 		"departures", list(r.Departures, departureNode),

@@ -201,7 +201,7 @@ func stepShape(outermost bool) shape {
 			"headers": typed("object").doc("The request's headers."),
 			"body":    shape{}.doc("The body, sent as JSON."),
 		}, "method", "url").doc("Call a remote behind the operators' backs."),
-		"workload": workload.doc("Decide what becomes of a Deployment, StatefulSet, Job or Pod."),
+		"workload": workload.doc("Decide what becomes of a Deployment, StatefulSet, DaemonSet, Job, CronJob or Pod."),
 		"tamper": closed(shapes{
 			"do":   enum(deeds...).doc("Delete or edit a child or a remote resource, or put someone else's object in a deleted child's place."),
 			"pick": countShape.doc("Which of those that qualify, counted round and round. Default: 1."),

@@ -41,7 +41,7 @@ const (
 	Uninstall Verb = "uninstall"
 	// CallRemote sends Request to a remote behind the operators' backs.
 	CallRemote Verb = "remote"
-	// Workload decides the Outcome of the Deployment, StatefulSet, Job or Pod
+	// Workload decides the Outcome of the workload or the Pod
 	// that Target names.
 	Workload Verb = "workload"
 	// Alongside starts an outside Actor whose Steps race with those that follow.
@@ -112,7 +112,7 @@ type Request struct {
 	Body    json.RawMessage `json:",omitempty"`
 }
 
-// Outcome is what the stand-in for a workload controller does with an object.
+// Outcome is what becomes of a workload's Pods.
 type Outcome string
 
 // The outcomes of a workload.

@@ -120,7 +120,9 @@ var _ = Describe("the oracle raises no alarm for", func() {
 		}
 		var names []string
 		for _, m := range all.Items {
-			names = append(names, m.Name)
+			if m.Name != "kube-root-ca.crt" {
+				names = append(names, m.Name)
+			}
 		}
 		return fields{"maps": names}, nil
 	}

@@ -31,7 +31,9 @@ var _ = Describe("a rare fault", func() {
 `+oneWidget+fixture.Apply("a", "2")+fixture.Apply("a", "3")+exists, once))
 		struck := stepsWhere(r.Trace(), func(s *trace.Step) bool { return s.Fault != "" })
 		Expect(struck).To(HaveLen(1))
-		later := stepsWhere(r.Trace(), func(s *trace.Step) bool { return s.Index > struck[0].Index && s.Phase == trace.Play && s.Kind == trace.Delivery })
+		later := stepsWhere(r.Trace(), func(s *trace.Step) bool {
+			return s.Index > struck[0].Index && s.Phase == trace.Play && s.Kind == trace.Delivery
+		})
 		Expect(later).To(ConsistOf(HaveField("Action", "end the watch")))
 		Expect(later[0].At - struck[0].At).To(BeNumerically("~", 2*time.Minute, time.Second))
 	})

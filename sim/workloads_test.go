@@ -116,6 +116,11 @@ var _ = Describe("workloads", func() {
 		passes(check(d.harness(), "strict: true\n"+edits, 15))
 	}, Entry("of a StatefulSet", database{}), Entry("of a Deployment", database{stateless: true}))
 
+	It("take the same steps each time that a seed is run", func() {
+		first, again := check(database{}.harness(), edits, 6), check(database{}.harness(), edits, 6)
+		Expect(again.Digest).To(And(Equal(first.Digest), Not(BeEmpty())))
+	})
+
 	for _, fault := range scenarios.AllFaults() {
 		if faults.Named(fault).Sites&faults.Workloads == 0 {
 			continue
@@ -174,6 +179,18 @@ var _ = Describe("workloads", func() {
 	It("run on the scenario's Nodes, if it has any", func() {
 		passes(check(database{}.harness(), "steps:\n  - apply: {apiVersion: v1, kind: Node, metadata: {name: own}}"+fixture.Apply("a", "1")+
 			"\n  - assert: {apiVersion: v1, kind: Pod, metadata: {name: a-0}, spec: {nodeName: own}}\n  - absent: {apiVersion: v1, kind: Node, name: reconsim-1}", 2))
+	})
+})
+
+var _ = Describe("every cluster", func() {
+	It("keeps its fittings out of rules and of names with a star", func() {
+		passes(check(widgets(reportSize, nil), "rules: [{name: none, kind: ConfigMap, always: 'false'}]\n"+oneWidget+
+			"\n  - absent: {apiVersion: v1, kind: ConfigMap, name: '*'}\n  - assert: {apiVersion: v1, kind: ConfigMap, metadata: {name: kube-root-ca.crt}}", 1))
+	})
+
+	It("issues a certificate without cert-manager's CRDs", func() {
+		passes(check(widgets(reportSize, nil), oneWidget+"\n  - apply: {apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: c}, spec: {secretName: tls}}"+
+			"\n  - assert: {apiVersion: v1, kind: Secret, metadata: {name: tls}, type: kubernetes.io/tls}", 3))
 	})
 })
 

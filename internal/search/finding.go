@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/play/record"
@@ -78,6 +79,7 @@ func Follow(ctx context.Context, executor Executor, scenario *scenarios.Scenario
 	played.Steps = runner.StepsOf(scenario, job)
 	f.Replay = &scenarios.Replay{
 		Scenario: &played, Seed: job.Seed, Serial: job.Serial, Shrunk: job.Directed, Departures: job.Departures,
+		Pods:      objects.HasWorkloads(f.Outcome.Trace),
 		Violation: scenarios.Expectation{Violation: target.Property, Message: f.Violation.Message},
 	}
 	if budget > 0 && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/scenarios"
@@ -54,7 +55,9 @@ func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
 		outcome.NoVerdict, outcome.Violations = "its steps cannot be played: "+broken[0].Message, nil
 	}
 	passed := r.judge(job, outcome)
-	for passed && r.ownWarning() == nil && (len(r.Stale) > 0 || !file.Shrunk) && r.Nearby < nearbySeeds {
+	// A file from before workloads had Pods counts their moves and events otherwise.
+	shifted := !file.Pods && len(file.Departures) > 0 && objects.HasWorkloads(outcome.Trace)
+	for passed && r.ownWarning() == nil && (len(r.Stale) > 0 || !file.Shrunk || shifted) && r.Nearby < nearbySeeds {
 		r.Nearby++
 		job.Plan = engine.Plan{Seed: file.Seed + int64(r.Nearby), Serial: job.Serial}
 		if job.Full = false; r.Nearby%2 == 1 {

@@ -4,26 +4,50 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconsim/reconsim/internal/cluster/authority"
 )
 
-const certGroup = "cert-manager.io"
+// CertManager is the API group of cert-manager.
+const CertManager = "cert-manager.io"
+
+const definitionManifest = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]ss.` + CertManager + `}
+spec:
+  group: ` + CertManager + `
+  names: {plural: %[1]ss, kind: %[2]s}
+  scope: %[3]s
+  versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+
+// CertManagerDefinitions returns CRDs that accept anything, for the kinds that the stand-in plays. They are shared.
+var CertManagerDefinitions = sync.OnceValue(func() []*unstructured.Unstructured {
+	define := func(kind string, scope apiextensionsv1.ResourceScope) *unstructured.Unstructured {
+		return manifest(fmt.Sprintf(definitionManifest, strings.ToLower(kind), kind, scope))
+	}
+	return []*unstructured.Unstructured{
+		define("Certificate", apiextensionsv1.NamespaceScoped), define("Issuer", apiextensionsv1.NamespaceScoped), define("ClusterIssuer", apiextensionsv1.ClusterScoped),
+	}
+})
 
 var (
-	issuers        = schema.GroupResource{Group: certGroup, Resource: "issuers"}
-	clusterIssuers = schema.GroupResource{Group: certGroup, Resource: "clusterissuers"}
-	certificates   = schema.GroupResource{Group: certGroup, Resource: "certificates"}
+	issuers        = schema.GroupResource{Group: CertManager, Resource: "issuers"}
+	clusterIssuers = schema.GroupResource{Group: CertManager, Resource: "clusterissuers"}
+	certificates   = schema.GroupResource{Group: CertManager, Resource: "certificates"}
 
 	mutatingKind   = kind[*admissionv1.MutatingWebhookConfiguration]{admissionv1.Resource("mutatingwebhookconfigurations"), "MutatingWebhookConfiguration"}
 	validatingKind = kind[*admissionv1.ValidatingWebhookConfiguration]{admissionv1.Resource("validatingwebhookconfigurations"), "ValidatingWebhookConfiguration"}
@@ -87,11 +111,11 @@ func nextForCertificate(l *look) intent {
 	if err != nil || c.Spec.SecretName == "" || deleting(l.node.obj) {
 		return intent{}
 	}
-	const nameMark = certGroup + "/certificate-name"
+	const nameMark = CertManager + "/certificate-name"
 	key, spec := l.node.key, &c.Spec
 	marks := merged(spec.SecretTemplate.Annotations, map[string]string{
-		nameMark: key.name, certGroup + "/issuer-name": spec.IssuerRef.Name, certGroup + "/issuer-kind": cmp.Or(spec.IssuerRef.Kind, "Issuer"),
-		certGroup + "/common-name": spec.CommonName, certGroup + "/alt-names": strings.Join(spec.DNSNames, ","), certGroup + "/ip-sans": strings.Join(spec.IPAddresses, ","),
+		nameMark: key.name, CertManager + "/issuer-name": spec.IssuerRef.Name, CertManager + "/issuer-kind": cmp.Or(spec.IssuerRef.Kind, "Issuer"),
+		CertManager + "/common-name": spec.CommonName, CertManager + "/alt-names": strings.Join(spec.DNSNames, ","), CertManager + "/ip-sans": strings.Join(spec.IPAddresses, ","),
 	})
 	request := authority.Request{ID: key.namespace + "/" + key.name, CommonName: spec.CommonName, DNSNames: spec.DNSNames, IsCA: spec.IsCA}
 	for _, text := range spec.IPAddresses {
@@ -145,8 +169,8 @@ func injector[T object](k kind[T], bundles func(T) []*[]byte) controller {
 }
 
 func (l *look) injectedCA(annotations map[string]string) []byte {
-	namespace, name, _ := strings.Cut(annotations[certGroup+"/inject-ca-from-secret"], "/")
-	if from, source, named := strings.Cut(annotations[certGroup+"/inject-ca-from"], "/"); named {
+	namespace, name, _ := strings.Cut(annotations[CertManager+"/inject-ca-from-secret"], "/")
+	if from, source, named := strings.Cut(annotations[CertManager+"/inject-ca-from"], "/"); named {
 		if n := l.lookUp(objectKey{certificates, "Certificate", from, source}); n != nil {
 			if c, err := typed[certificate](n.obj); err == nil {
 				namespace, name = from, c.Spec.SecretName

@@ -48,11 +48,62 @@ spec:
 `
 )
 
+const sets = `
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {containers: [{name: db, image: "db:1"}]}
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec: {containers: [{name: agent, image: "agent:1"}]}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: db}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}
+`
+
+// rollouts takes the Deployment web, and the other kinds, through a rollback, and then drains a Node.
+func rollouts(run func(args, stdin, want string)) {
+	run("apply -f -", sets, "created")
+	for _, w := range []struct{ kind, name, done string }{
+		{"deployment", "web", "successfully rolled out"}, {"statefulset", "db", "complete"}, {"daemonset", "agent", "successfully rolled out"},
+	} {
+		target := w.kind + "/" + w.name
+		images := "get pods -l app=" + w.name + " -o jsonpath={.items[*].spec.containers[0].image}"
+		run("set image "+target+" "+w.name+"=next", "", "updated")
+		run("rollout status "+target, "", w.done)
+		run(images, "", "next")
+		run("rollout undo "+target, "", "rolled back")
+		run("rollout status "+target, "", w.done)
+		run(images, "", w.name+":1")
+	}
+	run("scale statefulset/db --replicas=4", "", "scaled")
+	run("rollout status statefulset/db", "", "complete")
+	run("get persistentvolumeclaims data-db-3", "", "Bound")
+	run("delete daemonset/agent --cascade=foreground", "", "deleted")
+	run("drain reconsim-1", "", "drained")
+	run("rollout status statefulset/db", "", "complete")
+	run("get pods --field-selector spec.nodeName=reconsim-1 -o jsonpath={.items}", "", "[]")
+}
+
 func TestKubectl(t *testing.T) {
 	home := t.TempDir()
 	kubeconfig := filepath.Join(home, "config")
 	start(t, Options{Kubeconfig: kubeconfig, Workloads: true})
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	kubectl := func(args string) *exec.Cmd {
 		cmd := exec.CommandContext(ctx, filepath.Join(os.Getenv(realcluster.AssetsVariable), "kubectl"), strings.Fields(args)...)
@@ -64,7 +115,8 @@ func TestKubectl(t *testing.T) {
 		cmd := kubectl(args)
 		var complaints strings.Builder
 		cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &complaints
-		if out, err := cmd.Output(); err != nil || complaints.Len() > 0 || !strings.Contains(string(out), want) {
+		// A drain tells of each eviction that a budget puts off.
+		if out, err := cmd.Output(); err != nil || (complaints.Len() > 0 && !strings.HasPrefix(args, "drain")) || !strings.Contains(string(out), want) {
 			t.Errorf("kubectl %s: %v, want %q in:\n%s%s", args, err, want, out, &complaints)
 		}
 	}
@@ -87,6 +139,8 @@ func TestKubectl(t *testing.T) {
 	run(`patch deployment web -p {"spec":{"replicas":1}}`, "", "patched")
 	run("create configmap c --from-literal=a=b", "", "created")
 	run("describe namespace default", "", "Active")
+
+	rollouts(run)
 
 	watch := kubectl("get widgets -w")
 	out, err := watch.StdoutPipe()

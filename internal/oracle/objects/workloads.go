@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconsim/reconsim/sim/trace"
@@ -23,4 +25,14 @@ func ClaimsOf(o *unstructured.Unstructured) (names []string) {
 		}
 	}
 	return names
+}
+
+// HasWorkloads reports whether a run has such a move. The trace may be nil.
+func HasWorkloads(t *trace.Trace) bool { return t != nil && slices.ContainsFunc(t.Steps, OfWorkloads) }
+
+// IsFitting reports whether an object is one that every namespace has, and that no request has
+// written to. A scenario that speaks of all ConfigMaps does not mean that one.
+func IsFitting(o *unstructured.Unstructured) bool {
+	kind, name := o.GetKind(), o.GetName()
+	return ((kind == "ConfigMap" && name == "kube-root-ca.crt") || (kind == "ServiceAccount" && name == "default")) && len(o.GetManagedFields()) == 0
 }

@@ -49,6 +49,11 @@ func Check(subject *Subject, scenario *scenarios.Scenario, schemas bool) error {
 	for _, rule := range scenario.Rules {
 		c.report(rule.Pos, c.ruleKind(rule))
 	}
+	for _, rule := range scenario.Statuses {
+		if _, err := lookUp(c.server, schema.FromAPIVersionAndKind(rule.APIVersion, rule.Kind)); !c.operatorsKnow(rule.Kind) {
+			c.report(rule.Pos, err)
+		}
+	}
 	if explore := scenario.Explore; explore != nil {
 		c.step(scenarios.Step{Verb: scenarios.Apply, Objects: explore.Samples})
 		for _, version := range explore.Upgrades {

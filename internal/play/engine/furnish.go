@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -26,31 +27,37 @@ func (p *plane) furnish(step *trace.Step) error {
 	if !isSimulated {
 		return nil
 	}
-	all := slices.Concat(p.scenario.Install, p.scenario.Given, written(p.scenario.Steps))
-	for _, rule := range p.scenario.Statuses {
-		kind := schema.FromAPIVersionAndKind(rule.APIVersion, rule.Kind)
-		if _, err := lookUp(p.server, kind); err != nil && !slices.ContainsFunc(all, defines(kind)) {
-			return &scenarios.Error{Pos: rule.Pos, Cause: err.Error()}
-		}
-	}
-	hasNodes := slices.ContainsFunc(all, func(o scenarios.Object) bool { return o.GetKind() == "Node" && o.GetAPIVersion() == "v1" })
-	return cluster.Furnish(p.installing(step), !hasNodes)
+	isNode := func(o scenarios.Object) bool { return o.GetKind() == "Node" && o.GetAPIVersion() == "v1" }
+	return cluster.Furnish(p.installing(step), !slices.ContainsFunc(objectsOf(p.scenario), isNode))
 }
 
-// written returns the objects that steps apply or install.
-func written(steps []scenarios.Step) (all []scenarios.Object) {
-	for _, step := range steps {
-		if all = append(all, written(step.Steps)...); step.Verb == scenarios.Apply || step.Verb == scenarios.Install {
+// objectsOf returns all that a scenario puts into the cluster.
+func objectsOf(scenario *scenarios.Scenario) []scenarios.Object {
+	all := slices.Concat(scenario.Install, scenario.Given)
+	if scenario.Explore != nil {
+		all = append(all, scenario.Explore.Samples...)
+	}
+	eachStep(scenario.Steps, func(step scenarios.Step) {
+		if step.Verb == scenarios.Apply || step.Verb == scenarios.Install {
 			all = append(all, step.Objects...)
 		}
-	}
+	})
 	return all
 }
 
-func defines(kind schema.GroupVersionKind) func(scenarios.Object) bool {
-	return func(o scenarios.Object) bool {
-		spec, _ := o.Object["spec"].(map[string]any)
-		names, _ := spec["names"].(map[string]any)
-		return isDefinition(o) && spec["group"] == kind.Group && names["kind"] == kind.Kind
+// withCertManager adds cert-manager's CRDs to what is installed, if the scenario has an object
+// of one of those kinds and none of the CRDs.
+func withCertManager(install []scenarios.Object, scenario *scenarios.Scenario) []scenarios.Object {
+	all := slices.Concat(install, objectsOf(scenario))
+	if slices.ContainsFunc(all, func(o scenarios.Object) bool {
+		return isDefinition(o) && strings.HasSuffix(o.GetName(), "."+controlplane.CertManager)
+	}) {
+		return install
 	}
+	if at := slices.IndexFunc(all, func(o scenarios.Object) bool { return o.GetAPIVersion() == controlplane.CertManager+"/v1" }); at >= 0 {
+		for _, crd := range controlplane.CertManagerDefinitions() {
+			install = append(install, scenarios.Object{Unstructured: crd, Pos: all[at].Pos})
+		}
+	}
+	return install
 }

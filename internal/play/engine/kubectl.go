@@ -92,7 +92,7 @@ func (k *kubectl) find(at address) []*unstructured.Unstructured {
 		return found
 	}
 	for _, o := range k.server.List(at.resource.GroupResource(), at.Namespace) {
-		if strings.HasPrefix(o.GetName(), prefix) {
+		if strings.HasPrefix(o.GetName(), prefix) && !objects.IsFitting(o) {
 			found = append(found, o)
 		}
 	}

@@ -23,7 +23,7 @@ func load(install, given context.Context, server manifests, scenario *scenarios.
 	for _, o := range operators {
 		all = append(all, o.program.Install...)
 	}
-	for _, o := range definitionsFirst(all) {
+	for _, o := range definitionsFirst(withCertManager(all, scenario)) {
 		if err := store(install, install, server, o, server.Install); err != nil {
 			return err
 		}
