@@ -10,15 +10,16 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reconsim/reconsim/fakeremote/internal/limit"
+	"github.com/reconsim/reconsim/internal/remote/limit"
+	"github.com/reconsim/reconsim/internal/remote/store"
 )
 
 // Backend serves a declared API from memory. It starts no goroutine and reads the
 // time from time.Now, so it follows a virtual clock.
 type Backend struct {
 	mu          sync.Mutex
-	auth        *Auth
-	window      *limit.Window
+	guard       limit.Guard
+	store       store.Store
 	collections []*collection
 	lastID      int
 }
@@ -28,13 +29,16 @@ func New(api API) (*Backend, error) {
 	if err := api.Validate(); err != nil {
 		return nil, err
 	}
-	b := &Backend{auth: api.Auth}
-	if api.RateLimit != nil {
-		b.window = &limit.Window{Requests: api.RateLimit.Requests, Per: api.RateLimit.Per.Duration}
+	b := &Backend{}
+	if api.Auth != nil {
+		b.guard.Header, b.guard.Value = api.Auth.Header, api.Auth.Value
 	}
-	for _, c := range api.Collections {
+	if api.RateLimit != nil {
+		b.guard.Window = limit.Window{Requests: api.RateLimit.Requests, Per: api.RateLimit.Per.Duration}
+	}
+	for i, c := range api.Collections {
 		c.IDField, c.ListField = cmp.Or(c.IDField, "id"), cmp.Or(c.ListField, "items")
-		b.collections = append(b.collections, &collection{Collection: c, segments: split(c.Path)})
+		b.collections = append(b.collections, &collection{Collection: c, kind: i, segments: split(c.Path)})
 	}
 	for _, c := range b.collections {
 		if c.Parent != "" {
@@ -49,34 +53,41 @@ func New(api API) (*Backend, error) {
 func (b *Backend) Inventory() []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	var paths []string
-	for _, c := range b.collections {
-		for _, r := range c.resources {
-			if r.current() != nil {
-				paths = append(paths, r.path())
-			}
-		}
-	}
-	slices.Sort(paths)
-	return paths
+	return b.store.Inventory()
+}
+
+// Content returns the fields of a resource in the inventory, or nil. They must not be modified.
+func (b *Backend) Content(name string) any {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.store.Content(name)
+}
+
+// Changed returns the names of the resources that have been made, written or deleted since
+// its last call. A run calls it for the backends that it uses.
+func (b *Backend) Changed() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.store.Changed()
 }
 
 // reply is a status and a JSON body, which may be nil.
 type reply struct {
 	status int
-	body   document
+	body   store.Document
 }
 
 func failure(status int, format string, args ...any) reply {
-	return reply{status, document{"error": fmt.Sprintf(format, args...)}}
+	return reply{status, store.Document{"error": fmt.Sprintf(format, args...)}}
 }
 
 // call is a request and the collection or resource that it names.
 type call struct {
+	*Backend
 	*http.Request
 	replyHeader http.Header
 	collection  *collection
-	parent      *resource
+	parent      *store.Resource
 	dir         string
 	// id is empty for a request to the collection.
 	id string
@@ -99,13 +110,8 @@ func (b *Backend) answer(r *http.Request, header http.Header) reply {
 	body, bodyErr := readBody(r)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.auth != nil {
-		if got := r.Header.Get(b.auth.Header); got == "" || b.auth.Value != "" && got != b.auth.Value {
-			return failure(http.StatusUnauthorized, "the header %s is missing or wrong", b.auth.Header)
-		}
-	}
-	if b.window != nil && !b.window.Allow(header) {
-		return failure(http.StatusTooManyRequests, "the rate limit is exceeded")
+	if status, message := b.guard.Refuse(r, header); status != 0 {
+		return failure(status, "%s", message)
 	}
 	c := b.route(r, header)
 	switch {
@@ -116,7 +122,7 @@ func (b *Backend) answer(r *http.Request, header http.Header) reply {
 	case c.id == "" && r.Method == http.MethodGet:
 		return c.list()
 	case c.id == "" && r.Method == http.MethodPost:
-		return b.create(c, body)
+		return c.create(body)
 	case c.id != "" && r.Method == http.MethodGet:
 		return c.get()
 	case c.id != "" && r.Method == http.MethodPut:
@@ -124,7 +130,7 @@ func (b *Backend) answer(r *http.Request, header http.Header) reply {
 	case c.id != "" && r.Method == http.MethodPatch:
 		return c.patch(body)
 	case c.id != "" && r.Method == http.MethodDelete:
-		return b.delete(c)
+		return c.delete()
 	default:
 		return failure(http.StatusMethodNotAllowed, "%s is not allowed on %s", r.Method, r.URL.Path)
 	}
@@ -141,12 +147,12 @@ func (b *Backend) route(r *http.Request, header http.Header) call {
 			if !slices.EqualFunc(c.segments, segments[:length], func(want, got string) bool { return want == got || isWildcard(want) }) {
 				continue
 			}
-			found := call{Request: r, replyHeader: header, collection: c, dir: join(segments[:length])}
+			found := call{Backend: b, Request: r, replyHeader: header, collection: c, dir: join(segments[:length])}
 			if length < len(segments) {
 				found.id = segments[length]
 			}
 			if c.parent != nil {
-				found.parent = c.findParent(segments)
+				found.parent = b.findParent(c, segments)
 			}
 			return found
 		}

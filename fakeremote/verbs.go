@@ -1,7 +1,6 @@
 package fakeremote
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,23 +9,18 @@ import (
 	"net/url"
 	"strconv"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
-	"github.com/reconsim/reconsim/fakeremote/internal/limit"
 	"github.com/reconsim/reconsim/internal/play/faults"
+	"github.com/reconsim/reconsim/internal/remote/limit"
+	"github.com/reconsim/reconsim/internal/remote/store"
 )
 
 // readBody returns an empty document for a request without a body.
-func readBody(r *http.Request) (document, error) {
+func readBody(r *http.Request) (store.Document, error) {
 	if r.Body == nil || r.Method == http.MethodGet || r.Method == http.MethodDelete {
-		return document{}, nil
+		return store.Document{}, nil
 	}
-	return decode(r.Body)
-}
-
-func decode(r io.Reader) (document, error) {
-	body := document{}
-	decoder := json.NewDecoder(r)
+	body := store.Document{}
+	decoder := json.NewDecoder(r.Body)
 	decoder.UseNumber()
 	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -40,14 +34,14 @@ func decode(r io.Reader) (document, error) {
 func (c call) notFound() reply { return failure(http.StatusNotFound, "%s is not found", c.URL.Path) }
 
 func (c call) list() reply {
-	if parent := c.collection.parent; parent != nil && c.parent.visible(parent.ReadLag.Duration) == nil {
+	if parent := c.collection.parent; parent != nil && c.parent.Visible(parent.ReadLag.Duration) == nil {
 		return c.notFound()
 	}
 	filters := c.URL.Query()
 	filters.Del("page")
-	var items []document
-	for _, r := range c.collection.resources {
-		if body := r.visible(c.collection.ReadLag.Duration); r.dir == c.dir && body != nil && matches(body, filters) {
+	var items []store.Document
+	for _, r := range c.store.In(c.scope()) {
+		if body := r.Visible(c.collection.ReadLag.Duration); body != nil && matches(body, filters) {
 			items = append(items, body)
 		}
 	}
@@ -55,12 +49,12 @@ func (c call) list() reply {
 	if err != nil {
 		return failure(http.StatusBadRequest, "%v", err)
 	}
-	return reply{http.StatusOK, document{c.collection.ListField: items}}
+	return reply{http.StatusOK, store.Document{c.collection.ListField: items}}
 }
 
-func matches(body document, filters url.Values) bool {
+func matches(body store.Document, filters url.Values) bool {
 	for field := range filters {
-		if value, ok := body.text(field); !ok || value != filters.Get(field) {
+		if value, ok := store.Text(body[field]); !ok || value != filters.Get(field) {
 			return false
 		}
 	}
@@ -68,105 +62,85 @@ func matches(body document, filters url.Values) bool {
 }
 
 func (c call) get() reply {
-	body := c.collection.find(c.dir, c.id).visible(c.collection.ReadLag.Duration)
+	body := c.named().Visible(c.collection.ReadLag.Duration)
 	if body == nil {
 		return c.notFound()
 	}
 	return reply{http.StatusOK, body}
 }
 
-func (b *Backend) create(c call, body document) reply {
+func (c call) create(body store.Document) reply {
 	if c.collection.IDs != clientIDs {
-		b.lastID++
-		c.id = strconv.Itoa(b.lastID)
+		c.lastID++
+		c.id = strconv.Itoa(c.lastID)
 		return c.save(body)
 	}
 	var ok bool
-	if c.id, ok = body.text(c.collection.IDField); !ok || c.id == "" {
+	if c.id, ok = store.Text(body[c.collection.IDField]); !ok || c.id == "" {
 		return failure(http.StatusBadRequest, "the field %s is required", c.collection.IDField)
 	}
-	if c.collection.find(c.dir, c.id).current() != nil {
+	if c.named().Current() != nil {
 		return failure(http.StatusConflict, "%s/%s already exists", c.dir, c.id)
 	}
 	return c.save(body)
 }
 
-func (c call) put(body document) reply {
-	if c.collection.IDs != clientIDs && c.collection.find(c.dir, c.id).current() == nil {
+func (c call) put(body store.Document) reply {
+	if c.collection.IDs != clientIDs && c.named().Current() == nil {
 		return c.notFound()
 	}
 	return c.save(body)
 }
 
-func (c call) patch(patch document) reply {
-	current := c.collection.find(c.dir, c.id).current()
-	if current == nil {
+func (c call) patch(patch store.Document) reply {
+	if c.named().Current() == nil {
 		return c.notFound()
 	}
-	// Both were decoded from JSON, so they encode.
-	currentJSON, _ := json.Marshal(current)
-	patchJSON, _ := json.Marshal(patch)
-	merged, err := jsonpatch.MergePatch(currentJSON, patchJSON)
-	if err == nil {
-		current, err = decode(bytes.NewReader(merged))
-	}
+	merged, err := store.Merged(c.named().Current(), patch)
 	if err != nil {
 		return failure(http.StatusBadRequest, "the patch does not apply: %v", err)
 	}
-	return c.save(current)
+	return c.save(merged)
 }
 
 // save creates or replaces the resource that the call names.
-func (c call) save(body document) reply {
-	if c.collection.parent != nil && c.parent.current() == nil {
+func (c call) save(body store.Document) reply {
+	if c.collection.parent != nil && c.parent.Current() == nil {
 		return c.notFound()
 	}
 	if field := c.collection.IDField; c.collection.NumericIDs {
 		body[field] = json.Number(c.id)
-	} else if id, ok := body.text(field); !ok || id != c.id || c.collection.IDs != clientIDs {
+	} else if id, ok := store.Text(body[field]); !ok || id != c.id || c.collection.IDs != clientIDs {
 		body[field] = c.id
 	}
-	if value, ok := body.text(c.collection.Unique); ok {
-		for _, other := range c.collection.resources {
-			if taken, ok := other.current().text(c.collection.Unique); ok && taken == value && other.dir == c.dir && other.id != c.id {
-				return failure(http.StatusConflict, "%s already has %s %q", other.path(), c.collection.Unique, value)
+	r, status := c.named(), http.StatusOK
+	if value, ok := store.Text(body[c.collection.Unique]); ok {
+		for _, other := range c.store.In(c.scope()) {
+			if taken, ok := store.Text(other.Current()[c.collection.Unique]); ok && taken == value && other != r {
+				return failure(http.StatusConflict, "%s already has %s %q", other.Name, c.collection.Unique, value)
 			}
 		}
 	}
-	r, status := c.collection.find(c.dir, c.id), http.StatusOK
-	if r.current() == nil {
-		status = http.StatusCreated
+	if r.Current() == nil {
+		r, status = c.store.Add(c.name(), c.scope(), c.parent), http.StatusCreated
 	}
-	if r == nil {
-		r = &resource{dir: c.dir, id: c.id}
-		c.collection.resources = append(c.collection.resources, r)
-	}
-	r.parent = c.parent
-	r.write(body, faults.ViewOf(c.Context()).Hidden)
+	c.store.Write(r, body, faults.ViewOf(c.Context()).Hidden)
 	return reply{status, body}
 }
 
-func (b *Backend) delete(c call) reply {
-	target := c.collection.find(c.dir, c.id)
-	if target.current() == nil {
+func (c call) delete() reply {
+	if c.named().Current() == nil {
 		return c.notFound()
 	}
-	doomed := []*resource{target}
-	for i := 0; i < len(doomed); i++ {
-		for _, children := range b.collections {
-			for _, child := range children.resources {
-				if child.parent != doomed[i] || child.current() == nil {
-					continue
-				}
-				if !children.Cascade {
-					return failure(http.StatusConflict, "%s still has %s", doomed[i].path(), children.Name)
-				}
-				doomed = append(doomed, child)
-			}
-		}
-	}
-	for _, r := range doomed {
-		r.write(nil, faults.ViewOf(c.Context()).Hidden)
+	holdsBack := func(child *store.Resource) bool { return !c.collections[child.Kind].Cascade }
+	if child, owner := c.store.Delete(c.named(), faults.ViewOf(c.Context()).Hidden, holdsBack); child != nil {
+		return failure(http.StatusConflict, "%s still has %s", owner.Name, c.collections[child.Kind].Name)
 	}
 	return reply{status: http.StatusNoContent}
 }
+
+func (c call) name() string { return c.dir + "/" + url.PathEscape(c.id) }
+
+func (c call) named() *store.Resource { return c.find(c.collection, c.name()) }
+
+func (c call) scope() store.Scope { return store.Scope{Kind: c.collection.kind, Place: c.dir} }

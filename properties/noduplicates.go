@@ -102,7 +102,7 @@ func explainDuplicate(t *trace.Trace, b siblings, living map[string]member, tota
 	newest := t.Steps[members[len(members)-1].step]
 	v := trace.Violation{Step: newest.Index, Cause: b.host + b.owner.Kind + " " + b.kind + " by " + controller(newest)}
 	if b.host != "" {
-		v.Message = fmt.Sprintf("%s holds %d resources at once, but the reference run made %d in all", b.host, len(living), total)
+		v.Message = fmt.Sprintf("%s holds %d resources at once, but the reference run made %d in all", hostOf(newest.Made[0]), len(living), total)
 	} else {
 		v.Object = trace.Ref{Kind: b.kind, Namespace: b.owner.Namespace, Name: members[len(members)-1].name}
 		v.Message = fmt.Sprintf("%s has %d of kind %s at once, but the reference run made %d in all", b.owner, len(living), b.kind, total)
@@ -162,11 +162,11 @@ func countGroups(t *trace.Trace, grew func(siblings, map[string]member)) map[sib
 	}
 	for _, s := range t.Steps {
 		for _, name := range s.Removed {
-			delete(living[family{siblings: siblings{host: hostOf(name)}}], name)
+			delete(living[family{siblings: siblings{host: t.RemoteOf(name)}}], name)
 		}
 		for _, name := range s.Made {
 			if s.Index > 0 {
-				join(family{siblings: siblings{host: hostOf(name)}}, name, member{strings.TrimPrefix(name, hostOf(name)+": "), s.Index})
+				join(family{siblings: siblings{host: t.RemoteOf(name)}}, name, member{strings.TrimPrefix(name, hostOf(name)+": "), s.Index})
 			}
 		}
 	}

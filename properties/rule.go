@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -22,12 +23,13 @@ const ruleCostLimit = 10_000_000
 var ruleEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
 		cel.Variable("self", cel.DynType), cel.Variable("objects", cel.ListType(cel.DynType)), cel.Variable("inventory", cel.ListType(cel.StringType)),
+		cel.Variable("resources", cel.ListType(cel.DynType)),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Lists(), ext.Sets(),
 	)
 })
 
 // FromRule compiles a scenario's rule. The expression sees `objects`, everything
-// in the cluster; `inventory`, what the remotes hold; and, if the rule has a kind,
+// in the cluster; `inventory` and `resources`, what the remotes hold; and, if the rule has a kind,
 // each object of that kind as `self`.
 func FromRule(r scenarios.Rule) (Property, error) {
 	compiled := rule{Rule: r, source: cmp.Or(r.Always, r.Eventually)}
@@ -46,6 +48,8 @@ type rule struct {
 	program cel.Program
 	// global is true if the expression looks beyond self.
 	global bool
+	// readsFields is true if it looks into what the remotes hold.
+	readsFields bool
 }
 
 func (c *rule) compile() error {
@@ -64,7 +68,8 @@ func (c *rule) compile() error {
 		if reference.Name == "self" && c.Kind == "" {
 			return fmt.Errorf("%q needs a kind", reference.Name)
 		}
-		c.global = c.global || reference.Name == "objects" || reference.Name == "inventory"
+		c.readsFields = c.readsFields || reference.Name == "resources"
+		c.global = c.global || c.readsFields || reference.Name == "objects" || reference.Name == "inventory"
 	}
 	c.program, err = env.Program(ast, cel.CostLimit(ruleCostLimit))
 	return err
@@ -82,7 +87,7 @@ func (c *rule) always(r *Run) []trace.Violation {
 	for _, s := range t.Steps {
 		step, wrote := culprit[s.Index]
 		if !wrote {
-			if step = s.Index; !c.global || len(s.Made)+len(s.Removed) == 0 {
+			if step = s.Index; !c.global || len(s.Made)+len(s.Removed)+len(s.Written) == 0 {
 				continue
 			}
 		}
@@ -121,6 +126,9 @@ func (c *rule) judge(t *trace.Trace, step int, candidates []*unstructured.Unstru
 		}
 		variables["objects"], variables["inventory"] = contents, slices.Sorted(maps.Keys(t.Inventory(step)))
 	}
+	if c.readsFields {
+		variables["resources"] = resourcesAt(t, step)
+	}
 	if c.Kind == "" {
 		return trace.Ref{}, c.evaluate(variables, "")
 	}
@@ -134,6 +142,15 @@ func (c *rule) judge(t *trace.Trace, step int, candidates []*unstructured.Unstru
 		}
 	}
 	return trace.Ref{}, ""
+}
+
+func resourcesAt(t *trace.Trace, step int) (all []any) {
+	contents := t.Contents(step)
+	for _, full := range slices.Sorted(maps.Keys(contents)) {
+		host, name, _ := strings.Cut(full, ": ")
+		all = append(all, map[string]any{"host": host, "name": name, "fields": contents[full]})
+	}
+	return all
 }
 
 func (c *rule) evaluate(variables map[string]any, subject string) string {

@@ -10,7 +10,7 @@ var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 func TestTheManualsSnippetsLoad(t *testing.T) {
 	var snippets [][]string
-	for _, page := range []string{"scenarios", "getting-started", "remotes", "properties", "faults", "connections"} {
+	for _, page := range []string{"scenarios", "getting-started", "remotes", "openapi", "properties", "faults", "connections"} {
 		found := yamlBlock.FindAllStringSubmatch(mustRead(t, "../docs/"+page+".md"), -1)
 		if len(found) == 0 {
 			t.Errorf("%s.md has no YAML", page)
@@ -18,9 +18,10 @@ func TestTheManualsSnippetsLoad(t *testing.T) {
 		snippets = append(snippets, found...)
 	}
 	files := map[string]string{
-		"go.mod":         "module example.com/user\ngo 1.21\nrequire example.com/gadgets v0.0.0\nreplace example.com/gadgets => ./gadgets\n",
-		"gadgets/go.mod": "module example.com/gadgets\ngo 1.21\n",
-		"cmd/main.go":    "package main\n",
+		"go.mod":                       "module example.com/user\ngo 1.21\nrequire example.com/gadgets v0.0.0\nreplace example.com/gadgets => ./gadgets\n",
+		"gadgets/go.mod":               "module example.com/gadgets\ngo 1.21\n",
+		"test/sim/testdata/cloud.yaml": "openapi: 3.0.0\npaths: {'/v1/accounts/{id}': {get: {}}, '/v1/accounts/{id}/servers': {post: {}}, '/v1/servers/{id}': {get: {}}, '/v1/servers/{id}/stop': {post: {}}}",
+		"cmd/main.go":                  "package main\n",
 		// The page's replay file refers to its first scenario.
 		"test/sim/testdata/upgrade.yaml": snippets[0][1],
 	}

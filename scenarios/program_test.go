@@ -64,7 +64,7 @@ func TestAFakeBringsItsHosts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []Remote{{Fake: "newrelic", Hosts: []string{"api.newrelic.com", "api.eu.newrelic.com"}}, {Fake: "newrelic", Hosts: []string{"staging.test"}}}
+	want := []Remote{{Fake: "newrelic", Hosts: []string{"api.newrelic.com", "api.eu.newrelic.com", "api.jp.newrelic.com", "gov-api.newrelic.com"}}, {Fake: "newrelic", Hosts: []string{"staging.test"}}}
 	if diff := cmp.Diff(want, all[0].Remotes, ignorePositions); diff != "" {
 		t.Error(diff)
 	}

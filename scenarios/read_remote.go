@@ -8,7 +8,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reconsim/reconsim/fakeremote"
 	"github.com/reconsim/reconsim/internal/play/fakes"
+	"github.com/reconsim/reconsim/internal/remote/incluster"
 )
 
 func (r *reader) remotes(n *yaml.Node, earlier []Remote) []Remote {
@@ -21,18 +23,11 @@ func (r *reader) remotes(n *yaml.Node, earlier []Remote) []Remote {
 	return each(n, func(n *yaml.Node) Remote {
 		before := r.count
 		remote := Remote{Pos: r.pos(n)}
-		var hosts []*yaml.Node
-		if lookup(n, "fake") != nil {
-			remote.Fake, hosts = r.fake(n)
-		} else if lookup(n, "server") != nil {
-			remote.Server, hosts = r.server(n)
-		} else {
-			hosts = items(r.structure(n, "a remote", reflect.ValueOf(&remote.API).Elem(), "hosts", "fake", "server").need("hosts"))
-		}
+		hosts := r.backend(n, &remote)
 		for _, n := range hosts {
 			host := r.text(n, "a host")
-			if strings.ContainsAny(host, "/ ") {
-				r.fail(n, "a host has no scheme or path, as in api.example.com, unlike %q", host)
+			if _, inCluster := incluster.Parse(host); !inCluster && strings.ContainsAny(host, "/ ") {
+				r.fail(n, "a host has no scheme or path, as in api.example.com, unlike %q; one in the cluster is service/NAMESPACE/NAME or pod/NAMESPACE/NAME", host)
 			} else if served[host] {
 				r.fail(n, "the host %q already has a remote", host)
 			}
@@ -45,23 +40,54 @@ func (r *reader) remotes(n *yaml.Node, earlier []Remote) []Remote {
 		if len(remote.Hosts) == 0 {
 			r.fail(n, "a remote needs at least one host")
 		}
-		if err := remote.API.Validate(); err != nil && remote.Fake == "" && remote.Server == nil {
+		api := remote.API
+		if len(api.Collections) == 0 && remote.Model != nil {
+			api.Collections = []fakeremote.Collection{{Name: "any", Path: "/any"}} // The rest must still be valid.
+		}
+		if err := api.Validate(); err != nil && remote.Fake == "" && remote.Server == nil {
 			r.fail(n, "%v", err)
 		}
 		return remote
 	})
 }
 
+// backend reads what answers for a remote, and returns its hosts.
+func (r *reader) backend(n *yaml.Node, remote *Remote) (hosts []*yaml.Node) {
+	switch {
+	case lookup(n, "fake") != nil:
+		c := r.record(n, "a remote with a fake", []string{"fake", "hosts", "operations"})
+		remote.Fake, hosts = r.fake(c)
+		remote.Model = r.model(c, nil)
+		return hosts
+	case lookup(n, "server") != nil:
+		remote.Server, hosts = r.server(n)
+		return hosts
+	case lookup(n, "openapi") != nil:
+		c := r.record(n, "a remote with a document", openAPIFields)
+		if value := c.get("auth"); value != nil {
+			r.fill(value, "auth", reflect.ValueOf(&remote.API.Auth).Elem())
+		}
+		if value := c.get("rateLimit"); value != nil {
+			r.fill(value, "rateLimit", reflect.ValueOf(&remote.API.RateLimit).Elem())
+		}
+		remote.Model = r.model(c, r.openAPI(c))
+		return items(c.need("hosts"))
+	default:
+		c := r.structure(n, "a remote", reflect.ValueOf(&remote.API).Elem(), "hosts", "fake", "server", "openapi", "operations")
+		remote.Model = r.model(c, nil)
+		return items(c.need("hosts"))
+	}
+}
+
 // fake reads a remote that ships with reconsim. Its hosts are the service's own,
 // unless the scenario lists others.
-func (r *reader) fake(n *yaml.Node) (name string, hosts []*yaml.Node) {
-	c := r.record(n, "a remote with a fake", []string{"fake", "hosts"})
+func (r *reader) fake(c record) (name string, hosts []*yaml.Node) {
 	name = oneOf(r, c.need("fake"), "fake", fakes.Names())
 	if listed := c.get("hosts"); listed != nil {
 		return name, items(listed)
 	}
 	for _, host := range fakes.Hosts(name) {
-		hosts = append(hosts, &yaml.Node{Kind: yaml.ScalarNode, Value: host, Line: n.Line})
+		hosts = append(hosts, &yaml.Node{Kind: yaml.ScalarNode, Value: host, Line: c.node.Line})
 	}
 	return name, hosts
 }

@@ -162,6 +162,9 @@ func (r *reader) someManifests(n *yaml.Node, what string) []Object {
 
 func (c record) target() Target {
 	t := Target{c.required("apiVersion"), c.required("kind"), c.optional("namespace"), c.required("name")}
+	if t.APIVersion == apiVersion {
+		return t // What a remote holds has names of its own.
+	}
 	if strings.Contains(strings.TrimSuffix(t.Name, "*"), "*") {
 		c.fail(c.get("name"), "* may only end a name, unlike in %q", t.Name)
 	}

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -100,7 +101,9 @@ type Remote struct {
 	// Server, when set, is a real one that does.
 	Server *Server `json:",omitempty"`
 	API    fakeremote.API
-	Pos    Position
+	// Model is what was read from `openapi` and `operations`, in a form that only this release knows.
+	Model json.RawMessage `json:",omitempty"`
+	Pos   Position
 }
 
 // Explore generates lifecycles from sample objects.

@@ -278,6 +278,7 @@ func remoteShape() shape {
 	remote.Properties["hosts"] = several(textShape).doc("The host names that reach this API.")
 	remote.Properties["fake"] = enum(fakes.Names()...).doc("A fake that ships with reconsim, in place of collections.")
 	remote.Properties["server"] = serverShape()
+	addOpenAPI(remote)
 	remote.AnyOf = []shape{{Required: []string{"hosts"}}, {Required: []string{"fake"}}}
 	return remote
 }

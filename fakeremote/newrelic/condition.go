@@ -2,7 +2,6 @@ package newrelic
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -27,17 +26,15 @@ type condition struct {
 	timeLimitSeconds             int
 	terms                        []graphTerm
 
-	sinceValue              string
-	restFields, graphFields map[string]json.RawMessage
+	restFields, graphFields fields
 }
 
 type graphTerm struct {
-	Operator             string          `json:"operator,omitempty"`
-	Priority             string          `json:"priority,omitempty"`
-	Threshold            float64         `json:"threshold"`
-	ThresholdDuration    int             `json:"thresholdDuration,omitempty"` // seconds
-	ThresholdOccurrences string          `json:"thresholdOccurrences,omitempty"`
-	Prediction           json.RawMessage `json:"prediction,omitempty"`
+	Operator             string  `json:"operator,omitempty"`
+	Priority             string  `json:"priority,omitempty"`
+	Threshold            float64 `json:"threshold"`
+	ThresholdDuration    int     `json:"thresholdDuration,omitempty"` // seconds
+	ThresholdOccurrences string  `json:"thresholdOccurrences,omitempty"`
 }
 
 type restTerm struct {
@@ -69,8 +66,7 @@ func restWord(word string) string {
 }
 
 type nrqlQuery struct {
-	Query      string `json:"query"`
-	SinceValue string `json:"since_value,omitempty"`
+	Query string `json:"query"`
 }
 
 func (c *condition) validate() *apiError {
@@ -98,12 +94,13 @@ func (c *condition) setREST(data []byte) *apiError {
 		TimeLimitSeconds int    `json:"violation_time_limit_seconds"`
 		Terms            []restTerm
 	}
-	c.restFields = nil
+	c.restFields, c.graphFields = nil, maps.Clone(c.graphFields)
 	if err := cmp.Or(decode(data, &in), decode(data, &c.restFields)); err != nil {
 		return err
 	}
 	c.name, c.typ, c.enabled, c.runbookURL = in.Name, cmp.Or(in.Type, c.typ), in.Enabled, in.RunbookURL
-	c.query, c.sinceValue, c.timeLimitSeconds, c.terms = in.Nrql.Query, in.Nrql.SinceValue, in.TimeLimitSeconds, nil
+	delete(c.graphFields, "terms")
+	c.query, c.timeLimitSeconds, c.terms = in.Nrql.Query, in.TimeLimitSeconds, nil
 	for _, t := range in.Terms {
 		c.terms = append(c.terms, graphTerm{
 			Operator: graphWord(t.Operator), Priority: graphWord(t.Priority), Threshold: t.Threshold,
@@ -122,25 +119,28 @@ func (c *condition) setGraph(data []byte) *apiError {
 		ViolationTimeLimitSeconds int
 		Terms                     []graphTerm
 	}{Name: c.name, RunbookURL: c.runbookURL, Enabled: c.enabled, ViolationTimeLimitSeconds: c.timeLimitSeconds}
-	c.graphFields = maps.Clone(c.graphFields)
-	if err := cmp.Or(decode(data, &in), decode(data, &c.graphFields)); err != nil {
+	var sent fields
+	if err := cmp.Or(decode(data, &in), decode(data, &sent)); err != nil {
 		return err
 	}
+	c.graphFields = c.graphFields.with(sent)
 	c.name, c.enabled, c.runbookURL = in.Name, in.Enabled, in.RunbookURL
 	c.query, c.timeLimitSeconds = cmp.Or(in.Nrql.Query, c.query), in.ViolationTimeLimitSeconds
 	if in.Terms != nil {
-		c.terms = in.Terms
+		c.terms, c.restFields = in.Terms, maps.Clone(c.restFields)
+		delete(c.restFields, "terms")
 	}
 	return nil
 }
 
-// update applies set to a copy, so that a refused write changes nothing.
-func (c *condition) update(set func(*condition, []byte) *apiError, data []byte) *apiError {
+// updateCondition applies set to a copy, so that a refused write changes nothing.
+func (s *store) updateCondition(c *condition, set func(*condition, []byte) *apiError, data []byte) *apiError {
 	changed := *c
 	if err := cmp.Or(set(&changed, data), changed.validate()); err != nil {
 		return err
 	}
 	*c = changed
+	s.touch(c)
 	return nil
 }
 
@@ -154,26 +154,23 @@ func (c *condition) rest() envelope {
 	}
 	out := envelope{"id": c.id, "name": c.name, "type": c.typ, "enabled": c.enabled, "runbook_url": c.runbookURL, "terms": terms}
 	if c.kind == nrql {
-		out["nrql"] = nrqlQuery{Query: c.query, SinceValue: c.sinceValue}
+		out["nrql"] = nrqlQuery{Query: c.query}
 		out["violation_time_limit_seconds"] = c.timeLimitSeconds
 	}
 	return out.over(c.restFields)
 }
 
-func (c *condition) graph() envelope {
-	return envelope{
+func (c *condition) graph(accountID int) envelope {
+	out := envelope{
 		"id": strconv.Itoa(c.id), "policyId": strconv.Itoa(c.policyID), "name": c.name, "type": strings.ToUpper(c.typ),
 		"enabled": c.enabled, "runbookUrl": c.runbookURL, "nrql": nrqlQuery{Query: c.query},
+		"entityGuid":                entityGUID(accountID, "CONDITION", c.id),
 		"violationTimeLimitSeconds": c.timeLimitSeconds, "terms": append([]graphTerm{}, c.terms...),
 	}.over(c.graphFields)
-}
-
-// over adds the fields that e lacks.
-func (e envelope) over(fields map[string]json.RawMessage) envelope {
-	for name, value := range fields {
-		if _, ok := e[name]; !ok {
-			e[name] = value
-		}
+	// What goes in under the name of its algorithm comes out beside it.
+	outlier, _ := c.graphFields["outlierConfiguration"].(map[string]any)
+	if settings, ok := outlier["dbscan"].(map[string]any); ok {
+		out["outlierConfiguration"] = envelope{"algorithm": "DBSCAN"}.over(settings)
 	}
-	return e
+	return out
 }

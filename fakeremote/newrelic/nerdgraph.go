@@ -14,12 +14,11 @@ import (
 // variables holds the arguments of every operation. Decoding ignores case, which
 // covers both accountID and accountId.
 type variables struct {
-	AccountID      int
-	ID, PolicyID   string
-	Cursor         string
-	Policy         struct{ Name, IncidentPreference string }
-	Condition      json.RawMessage
-	SearchCriteria struct {
+	AccountID         int
+	ID, PolicyID      string
+	Cursor            string
+	Policy, Condition json.RawMessage
+	SearchCriteria    struct {
 		IDs                                        []string
 		Name, NameLike, PolicyID, Query, QueryLike string
 	}
@@ -29,6 +28,18 @@ type variables struct {
 // have no name. For a NRQL mutation it also captures the type and the verb.
 var operationField = regexp.MustCompile(`[{:]\s*(policy|policiesSearch|nrqlCondition|nrqlConditionsSearch|` +
 	`alertsPolicy(?:Create|Update|Delete)|alertsConditionDelete|alertsNrqlCondition(Static|Baseline|Outlier)(Create|Update))\s*[({]`)
+
+var anyField = regexp.MustCompile(`\{\s*(?:\w+\s*:\s*)?(\w+)`)
+
+// calledField returns the first field of a query that is more than the way to one.
+func calledField(query string) string {
+	for _, match := range anyField.FindAllStringSubmatch(query, -1) {
+		if !slices.Contains([]string{"actor", "account", "alerts"}, match[1]) {
+			return match[1]
+		}
+	}
+	return "that the query names"
+}
 
 // serveNerdGraph reports failures in the body of a 200, as GraphQL does.
 func (s *Server) serveNerdGraph(r request, handle handler) (int, envelope) {
@@ -40,6 +51,9 @@ func (s *Server) serveNerdGraph(r request, handle handler) (int, envelope) {
 	data, err := handle(s, r)
 	if err == nil {
 		return http.StatusOK, envelope{"data": data}
+	}
+	if err.status == http.StatusNotImplemented {
+		return err.status, envelope{"why": err.message}
 	}
 	extensions := envelope{"errorClass": "BAD_USER_INPUT", "code": "BAD_USER_INPUT"}
 	return http.StatusOK, envelope{"data": nil, "errors": []envelope{{
@@ -54,12 +68,16 @@ func (s *Server) nerdGraph(r request) (envelope, *apiError) {
 		Query     string
 		Variables variables
 	}
-	if err := decode(r.body, &body); err != nil {
+	err := decode(r.body, &body)
+	match := operationField.FindStringSubmatch(body.Query)
+	if match == nil && body.Query != "" { // Its variables may be of other types than ours.
+		return nil, &apiError{http.StatusNotImplemented, "the New Relic fake has no field " + calledField(body.Query)}
+	}
+	if err != nil {
 		return nil, err
 	}
-	match := operationField.FindStringSubmatch(body.Query)
 	if match == nil {
-		return nil, invalid("The operation calls no field of the alerts API")
+		return nil, invalid("The operation has no query")
 	}
 	if body.Variables.AccountID == 0 {
 		return nil, invalid("The variable accountId is required")
@@ -84,7 +102,7 @@ func (s *Server) query(field string, v variables) (envelope, *apiError) {
 		if err != nil || c.kind != nrql {
 			return nil, errNotFound
 		}
-		return c.graph(), nil
+		return c.graph(v.AccountID), nil
 	case "policiesSearch":
 		for _, p := range s.policies {
 			if matches(p.Name, want.Name, want.NameLike) && (len(want.IDs) == 0 || slices.Contains(want.IDs, strconv.Itoa(p.ID))) {
@@ -96,7 +114,7 @@ func (s *Server) query(field string, v variables) (envelope, *apiError) {
 		for _, c := range s.conditions {
 			if c.kind == nrql && matches(c.name, want.Name, want.NameLike) && matches(c.query, want.Query, want.QueryLike) &&
 				matches(strconv.Itoa(c.policyID), want.PolicyID, "") {
-				found = append(found, c.graph())
+				found = append(found, c.graph(v.AccountID))
 			}
 		}
 		return s.searchResult("nrqlConditions", found, v.Cursor)
@@ -126,14 +144,14 @@ func (s *Server) searchResult(name string, found []envelope, cursor string) (env
 func (s *Server) mutate(field, conditionType, verb string, v variables) (envelope, *apiError) {
 	switch {
 	case field == "alertsPolicyCreate":
-		return v.policyResult(s.createPolicy(v.Policy.Name, v.Policy.IncidentPreference))
+		return v.policyResult(s.createPolicy(v.Policy))
 	case field == "alertsPolicyUpdate":
-		return v.policyResult(s.updatePolicy(parseID(v.PolicyID), v.Policy.Name, v.Policy.IncidentPreference))
+		return v.policyResult(s.updatePolicy(parseID(v.PolicyID), v.Policy))
 	case field == "alertsPolicyDelete":
 		return v.policyResult(s.deletePolicy(parseID(v.PolicyID)))
 	case field == "alertsConditionDelete":
 		c, err := s.condition(parseID(v.ID))
-		s.conditions = without(s.conditions, c)
+		s.deleteCondition(c)
 		return envelope{"id": v.ID}, err
 	case verb == "Create":
 		c := &condition{kind: nrql, policyID: parseID(v.PolicyID), typ: conditionType}
@@ -144,14 +162,14 @@ func (s *Server) mutate(field, conditionType, verb string, v variables) (envelop
 			return nil, err
 		}
 		err := s.addCondition(c)
-		return c.graph(), err
+		return c.graph(v.AccountID), err
 	default:
 		c, err := s.condition(parseID(v.ID))
 		if err != nil || c.kind != nrql || c.typ != conditionType {
 			return nil, errNotFound
 		}
-		err = c.update((*condition).setGraph, v.Condition)
-		return c.graph(), err
+		err = s.updateCondition(c, (*condition).setGraph, v.Condition)
+		return c.graph(v.AccountID), err
 	}
 }
 
@@ -165,6 +183,10 @@ func (v variables) policyResult(p *policy, err *apiError) (envelope, *apiError) 
 func (p *policy) graph(accountID int) envelope {
 	return envelope{
 		"id": strconv.Itoa(p.ID), "name": p.Name, "incidentPreference": p.IncidentPreference, "accountId": accountID,
-		"entityGuid": base64.RawStdEncoding.EncodeToString(fmt.Appendf(nil, "%d|AIOPS|POLICY|%d", accountID, p.ID)),
-	}
+		"entityGuid": entityGUID(accountID, "POLICY", p.ID),
+	}.over(p.others)
+}
+
+func entityGUID(accountID int, kind string, id int) string {
+	return base64.RawStdEncoding.EncodeToString(fmt.Appendf(nil, "%d|AIOPS|%s|%d", accountID, kind, id))
 }

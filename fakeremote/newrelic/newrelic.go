@@ -9,20 +9,20 @@ package newrelic
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/jarcoal/httpmock"
 
 	"github.com/reconsim/reconsim/fakeremote"
-	"github.com/reconsim/reconsim/fakeremote/internal/limit"
+	"github.com/reconsim/reconsim/internal/remote/limit"
 )
 
-// Hosts returns the hosts of the API in the US and EU regions.
-func Hosts() []string { return []string{"api.newrelic.com", "api.eu.newrelic.com"} }
+// Hosts returns the hosts of the API in the US, EU, JP and FedRAMP regions.
+func Hosts() []string {
+	return []string{"api.newrelic.com", "api.eu.newrelic.com", "api.jp.newrelic.com", "gov-api.newrelic.com"}
+}
 
 // Server is the fake. Set its fields before the first request.
 type Server struct {
@@ -41,24 +41,6 @@ func New() *Server {
 	return &Server{PageSize: 50, restRate: limit.Window{Requests: 1000, Per: time.Minute}, store: store{lastID: 1000}}
 }
 
-// Inventory returns a sorted name, such as "policy/1001", for each resource.
-func (s *Server) Inventory() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var names []string
-	for _, p := range s.policies {
-		names = append(names, fmt.Sprintf("policy/%d", p.ID))
-	}
-	for _, c := range s.conditions {
-		names = append(names, fmt.Sprintf("%s-condition/%d", c.kind, c.id))
-	}
-	for _, c := range s.channels {
-		names = append(names, fmt.Sprintf("channel/%d", c.ID))
-	}
-	slices.Sort(names)
-	return names
-}
-
 type serverKey struct{}
 
 // ServeHTTP implements http.Handler.
@@ -74,8 +56,8 @@ var router = sync.OnceValue(func() http.Handler {
 		transport.RegisterResponder(route.method, `=~^/v2/`+route.path+`\.json\z`, responder(route.handle, (*Server).serveREST))
 	}
 	transport.RegisterResponder(http.MethodPost, "/graphql", responder((*Server).nerdGraph, (*Server).serveNerdGraph))
-	transport.RegisterNoResponder(func(*http.Request) (*http.Response, error) {
-		return httpmock.NewJsonResponse(restError(errNotFound))
+	transport.RegisterNoResponder(func(r *http.Request) (*http.Response, error) {
+		return notModelled(r, "the New Relic fake has only policies, channels, and APM and NRQL conditions"), nil
 	})
 	return fakeremote.FromTransport(transport)
 })

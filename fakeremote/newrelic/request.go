@@ -6,9 +6,12 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 
 	"github.com/jarcoal/httpmock"
+
+	"github.com/reconsim/reconsim/internal/remote/unmodelled"
 )
 
 // envelope is a JSON object that wraps a reply.
@@ -39,12 +42,22 @@ func responder(handle handler, serve protocol) httpmock.Responder {
 		s := r.Context().Value(serverKey{}).(*Server)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		resp, err := httpmock.NewJsonResponse(serve(s, req, handle))
+		status, body := serve(s, req, handle)
+		if status == http.StatusNotImplemented {
+			return notModelled(r, fmt.Sprint(body["why"])), nil
+		}
+		resp, err := httpmock.NewJsonResponse(status, body)
 		if err == nil {
 			maps.Copy(resp.Header, req.replyHeader)
 		}
 		return resp, err
 	}
+}
+
+func notModelled(r *http.Request, why string) *http.Response {
+	w := httptest.NewRecorder()
+	unmodelled.Refuse(w, unmodelled.Generalize(r.URL), why)
+	return w.Result()
 }
 
 // apiError is a refusal, with the status that REST gives it.

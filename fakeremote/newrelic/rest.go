@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconsim/reconsim/fakeremote/internal/limit"
+	"github.com/reconsim/reconsim/internal/remote/limit"
 )
 
 // route is an endpoint. Its path is a regular expression for what lies between
@@ -63,12 +63,23 @@ func restError(err *apiError) (int, envelope) {
 	return err.status, envelope{"error": envelope{"title": err.message}}
 }
 
-func page[T any](s *Server, r request, name string, items []T) (envelope, *apiError) {
-	items, err := limit.Page(items, s.PageSize, r.URL, r.replyHeader)
+func page[T interface{ rest() envelope }](s *Server, r request, name string, all []T) (envelope, *apiError) {
+	all, err := limit.Page(all, s.PageSize, r.URL, r.replyHeader)
 	if err != nil {
 		return nil, invalid("%v", err)
 	}
+	items := make([]envelope, len(all))
+	for i, item := range all {
+		items[i] = item.rest()
+	}
 	return envelope{name: items}, nil
+}
+
+func policyReply(p *policy, err *apiError) (envelope, *apiError) {
+	if err != nil {
+		return nil, err
+	}
+	return envelope{"policy": p.rest()}, nil
 }
 
 func containsFold(text, part string) bool {
@@ -81,26 +92,23 @@ func (s *Server) listPolicies(r request) (envelope, *apiError) {
 }
 
 func (s *Server) postPolicy(r request) (envelope, *apiError) {
-	var in policy
+	var in json.RawMessage
 	if err := r.unwrap("policy", &in); err != nil {
 		return nil, err
 	}
-	p, err := s.createPolicy(in.Name, in.IncidentPreference)
-	return envelope{"policy": p}, err
+	return policyReply(s.createPolicy(in))
 }
 
 func (s *Server) putPolicy(r request) (envelope, *apiError) {
-	var in policy
+	var in json.RawMessage
 	if err := r.unwrap("policy", &in); err != nil {
 		return nil, err
 	}
-	p, err := s.updatePolicy(r.pathID(), in.Name, in.IncidentPreference)
-	return envelope{"policy": p}, err
+	return policyReply(s.updatePolicy(r.pathID(), in))
 }
 
 func (s *Server) removePolicy(r request) (envelope, *apiError) {
-	p, err := s.deletePolicy(r.pathID())
-	return envelope{"policy": p}, err
+	return policyReply(s.deletePolicy(r.pathID()))
 }
 
 func (s *Server) listChannels(r request) (envelope, *apiError) {
@@ -109,7 +117,7 @@ func (s *Server) listChannels(r request) (envelope, *apiError) {
 
 func (s *Server) postChannel(r request) (envelope, *apiError) {
 	c := &channel{}
-	if err := cmp.Or(r.unwrap("channel", c), checkName(c.Name)); err != nil {
+	if err := cmp.Or(r.unwrap("channel", c), r.unwrap("channel", &c.sent), checkName(c.Name)); err != nil {
 		return nil, err
 	}
 	if c.Type == "" {
@@ -117,13 +125,18 @@ func (s *Server) postChannel(r request) (envelope, *apiError) {
 	}
 	c.ID, c.Links.PolicyIDs = s.newID(), []int{}
 	s.channels = append(s.channels, c)
-	return envelope{"channels": []*channel{c}}, nil
+	s.touch(c)
+	return envelope{"channels": []envelope{c.rest()}}, nil
 }
 
 func (s *Server) removeChannel(r request) (envelope, *apiError) {
 	c, err := s.channel(r.pathID())
+	if err != nil {
+		return nil, err
+	}
 	s.channels = without(s.channels, c)
-	return envelope{"channel": c}, err
+	s.touch(c)
+	return envelope{"channel": c.rest()}, nil
 }
 
 // linkChannels adds to the policy's channels.
@@ -142,6 +155,7 @@ func (s *Server) linkChannels(r request) (envelope, *apiError) {
 	}
 	for _, c := range added {
 		c.Links.PolicyIDs = append(without(c.Links.PolicyIDs, p.ID), p.ID)
+		s.touch(c)
 	}
 	var linked []int
 	for _, c := range s.channels {
@@ -155,11 +169,10 @@ func (s *Server) linkChannels(r request) (envelope, *apiError) {
 func (s *Server) unlinkChannel(r request) (envelope, *apiError) {
 	policyID := r.queryID("policy_id")
 	c, err := s.channel(r.queryID("channel_id"))
-	if err != nil || !slices.Contains(c.Links.PolicyIDs, policyID) {
+	if err != nil || !s.unlink(c, policyID) {
 		return nil, errNotFound
 	}
-	c.Links.PolicyIDs = without(c.Links.PolicyIDs, policyID)
-	return envelope{"channel": c}, nil
+	return envelope{"channel": c.rest()}, nil
 }
 
 // restConditions serves one kind of condition. Its name is that of the envelope.
@@ -173,10 +186,10 @@ func (e restConditions) list(s *Server, r request) (envelope, *apiError) {
 	if err != nil {
 		return nil, err
 	}
-	var items []envelope
+	var items []*condition
 	for _, c := range s.conditions {
 		if c.kind == e.kind && c.policyID == p.ID {
-			items = append(items, c.rest())
+			items = append(items, c)
 		}
 	}
 	return page(s, r, e.name+"s", items)
@@ -201,7 +214,7 @@ func (e restConditions) put(s *Server, r request) (envelope, *apiError) {
 	if err := r.unwrap(e.name, &data); err != nil {
 		return nil, err
 	}
-	err = c.update((*condition).setREST, data)
+	err = s.updateCondition(c, (*condition).setREST, data)
 	return envelope{e.name: c.rest()}, err
 }
 
@@ -210,6 +223,6 @@ func (e restConditions) remove(s *Server, r request) (envelope, *apiError) {
 	if err != nil || c.kind != e.kind {
 		return nil, errNotFound
 	}
-	s.conditions = without(s.conditions, c)
+	s.deleteCondition(c)
 	return envelope{e.name: c.rest()}, nil
 }

@@ -22,6 +22,8 @@ type store struct {
 	policies   []*policy
 	conditions []*condition
 	channels   []*channel
+	// changed is for Server.Changed.
+	changed []string
 }
 
 // policy has the JSON form of REST.
@@ -31,16 +33,25 @@ type policy struct {
 	IncidentPreference string `json:"incident_preference"`
 	CreatedAt          int64  `json:"created_at"`
 	UpdatedAt          int64  `json:"updated_at"`
+	others             fields
 }
 
 type channel struct {
-	ID            int             `json:"id"`
-	Name          string          `json:"name"`
-	Type          string          `json:"type"`
-	Configuration json.RawMessage `json:"configuration,omitempty"`
-	Links         struct {
+	ID    int    `json:"id"`
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	Links struct {
 		PolicyIDs []int `json:"policy_ids"`
 	} `json:"links"`
+	sent fields
+}
+
+func (p *policy) rest() envelope {
+	return envelope{"id": p.ID, "name": p.Name, "incident_preference": p.IncidentPreference, "created_at": p.CreatedAt, "updated_at": p.UpdatedAt}.over(p.others)
+}
+
+func (c *channel) rest() envelope {
+	return envelope{"id": c.ID, "name": c.Name, "type": c.Type, "links": c.Links}.over(c.sent)
 }
 
 func (s *store) newID() int {
@@ -74,9 +85,20 @@ func (s *store) condition(id int) (*condition, *apiError) {
 	return find(s.conditions, func(c *condition) bool { return c.id == id })
 }
 
-// set changes the fields that are not empty.
-func (p *policy) set(name, preference string) *apiError {
-	name, preference = cmp.Or(name, p.Name), cmp.Or(preference, p.IncidentPreference)
+// set changes the fields that are not empty, as either protocol spells them.
+func (p *policy) set(data json.RawMessage) *apiError {
+	var in struct {
+		Name, IncidentPreference string
+		RESTPreference           string `json:"incident_preference"`
+	}
+	var others fields
+	if err := cmp.Or(decode(data, &in), decode(data, &others)); err != nil {
+		return err
+	}
+	for _, known := range []string{"id", "name", "incidentPreference", "incident_preference", "created_at", "updated_at"} {
+		delete(others, known)
+	}
+	name, preference := cmp.Or(in.Name, p.Name), cmp.Or(in.IncidentPreference, in.RESTPreference, p.IncidentPreference)
 	if err := checkName(name); err != nil {
 		return err
 	}
@@ -84,39 +106,68 @@ func (p *policy) set(name, preference string) *apiError {
 		return invalid("Incident preference %s is not valid", preference)
 	}
 	p.Name, p.IncidentPreference, p.UpdatedAt = name, preference, time.Now().UnixMilli()
+	p.others = p.others.with(others)
 	return nil
 }
 
-func (s *store) createPolicy(name, preference string) (*policy, *apiError) {
+func (s *store) createPolicy(data json.RawMessage) (*policy, *apiError) {
 	if len(s.policies) >= maxPolicies {
 		return nil, invalid("An account has at most %d policies", maxPolicies)
 	}
 	p := &policy{IncidentPreference: "PER_POLICY", CreatedAt: time.Now().UnixMilli()}
-	if err := p.set(name, preference); err != nil {
+	if err := p.set(data); err != nil {
 		return nil, err
 	}
 	p.ID = s.newID()
 	s.policies = append(s.policies, p)
+	s.touch(p)
 	return p, nil
 }
 
-func (s *store) updatePolicy(id int, name, preference string) (*policy, *apiError) {
+func (s *store) updatePolicy(id int, data json.RawMessage) (*policy, *apiError) {
 	p, err := s.policy(id)
 	if err != nil {
 		return nil, err
 	}
-	return p, p.set(name, preference)
+	s.touch(p)
+	return p, p.set(data)
 }
 
 // deletePolicy takes the policy's conditions with it. Its channels stay.
 func (s *store) deletePolicy(id int) (*policy, *apiError) {
 	p, err := s.policy(id)
-	s.policies = without(s.policies, p)
-	s.conditions = slices.DeleteFunc(s.conditions, func(c *condition) bool { return c.policyID == id })
-	for _, c := range s.channels {
-		c.Links.PolicyIDs = without(c.Links.PolicyIDs, id)
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	s.policies = without(s.policies, p)
+	s.touch(p)
+	for _, c := range slices.Clone(s.conditions) {
+		if c.policyID == id {
+			s.deleteCondition(c)
+		}
+	}
+	for _, c := range s.channels {
+		s.unlink(c, id)
+	}
+	return p, nil
+}
+
+// deleteCondition accepts nil.
+func (s *store) deleteCondition(c *condition) {
+	if c != nil {
+		s.conditions = without(s.conditions, c)
+		s.touch(c)
+	}
+}
+
+// unlink reports whether the channel had the policy.
+func (s *store) unlink(c *channel, policyID int) bool {
+	linked := slices.Contains(c.Links.PolicyIDs, policyID)
+	if linked {
+		c.Links.PolicyIDs = without(c.Links.PolicyIDs, policyID)
+		s.touch(c)
+	}
+	return linked
 }
 
 func (s *store) addCondition(c *condition) *apiError {
@@ -137,6 +188,7 @@ func (s *store) addCondition(c *condition) *apiError {
 	}
 	c.id = s.newID()
 	s.conditions = append(s.conditions, c)
+	s.touch(c)
 	return nil
 }
 

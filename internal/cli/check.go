@@ -101,7 +101,11 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(err, f.write(cmd, results)); err != nil {
 		return err
 	}
-	if !f.json && ctx.Err() == nil && slices.ContainsFunc(results, func(r *hunt.Result) bool { return r.Verdict == search.Inconclusive }) {
+	if needs := tried[0].Needs.String(); needs != "" && f.json {
+		fmt.Fprint(cmd.ErrOrStderr(), needs)
+	} else if needs != "" {
+		fmt.Fprint(cmd.OutOrStdout(), needs)
+	} else if !f.json && ctx.Err() == nil && slices.ContainsFunc(results, func(r *hunt.Result) bool { return r.Verdict == search.Inconclusive }) {
 		fmt.Fprintln(cmd.OutOrStdout(), "\nTo give the operator arguments, variables or remotes, write them in a file under `args`, `env` and\n"+
 			"`remotes`, and name it with --with.")
 	}

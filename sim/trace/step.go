@@ -51,6 +51,8 @@ type Step struct {
 	// each as "host: name".
 	Made    []string `json:"made,omitempty"`
 	Removed []string `json:"removed,omitempty"`
+	// Written is what resources held after the step made or changed them, where their remote tells.
+	Written []Content `json:"written,omitempty"`
 	// Saw lists the finalizers that the actor first saw in this step.
 	Saw []Sighting `json:"saw,omitempty"`
 

@@ -22,6 +22,9 @@ type Trace struct {
 	// Changes are in the order in which the API server stored them.
 	Changes []Change `json:"changes"`
 	Settles []Settle `json:"settles,omitempty"`
+	// Remotes lists the hosts of each remote that has several. A resource is named after
+	// the one at which it was made.
+	Remotes [][]string `json:"remotes,omitempty"`
 	// Failures are the scenario's own steps that did not do what they say.
 	Failures []Failure `json:"failures,omitempty"`
 	// Outcome is the last step of the settling that follows the scenario's steps.

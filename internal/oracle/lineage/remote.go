@@ -23,9 +23,11 @@ type Resource struct {
 	// Content is what the latest write, Writer, left in it. It is nil if that is not known.
 	Content map[string]any
 	Writer  *trace.Step
+	// told is true if the remote says what it holds, so that the calls need not show it.
+	told bool
 }
 
-// Host returns the first host of the resource's remote.
+// Host returns the host at which the resource was made.
 func (r *Resource) Host() string {
 	host, _, _ := strings.Cut(r.Name, ": ")
 	return host
@@ -49,6 +51,15 @@ func (h *History) Resources(step int) (held []*Resource) {
 		if s.Kind == trace.Remote && len(s.Made) == 0 && IsWrite(s) && s.Call.Verb != http.MethodDelete && !turnedDown {
 			noteWrite(held, s)
 		}
+		for _, content := range s.Written {
+			// What is written is most often new.
+			for _, r := range slices.Backward(held) {
+				if r.Name == content.Name {
+					r.Content, r.Writer, r.told = content.Decode(), s, true
+					break
+				}
+			}
+		}
 	}
 	return held
 }
@@ -69,7 +80,9 @@ func noteWrite(held []*Resource, write *trace.Step) {
 		return
 	}
 	for _, r := range ofHost {
-		r.Content = nil
+		if !r.told {
+			r.Content = nil
+		}
 	}
 }
 
@@ -95,7 +108,10 @@ func locate(name string, call *trace.Call) *url.URL {
 
 // take notes a write. A reply shows the whole resource; without one, a PUT's request does.
 func (r *Resource) take(write *trace.Step) {
-	r.Content, r.Writer = nil, write
+	if r.Writer = write; r.told {
+		return
+	}
+	r.Content = nil
 	body := write.Call.Reply
 	if len(body) == 0 && write.Call.Verb == http.MethodPut {
 		body = write.Call.Request

@@ -56,8 +56,8 @@ func (r *Run) stateAt(step int, allowed leeway) state {
 	}
 	result := state{}
 	for name := range t.Inventory(step) {
-		host, resource, _ := strings.Cut(name, ": ")
-		ref := trace.Ref{Kind: host, Name: n.text(resource, true)}
+		_, resource, _ := strings.Cut(name, ": ")
+		ref := trace.Ref{Kind: t.RemoteOf(name), Name: n.text(resource, true)}
 		result[ref] = append(result[ref], true)
 	}
 	for _, o := range r.planeWork().comparable(t.Objects(step)) {

@@ -19,7 +19,7 @@ func (r *Runner) covered(played attempt, scenario *scenarios.Scenario) (c covera
 		switch l.Kind {
 		case lack.Host:
 			e.RefusedHosts = append(e.RefusedHosts, l.Name)
-		case lack.APICall: // The trace shows those.
+		case lack.APICall, lack.Resource: // The trace shows the former, and the latter is no call.
 		default:
 			e.UnservedCalls = append(e.UnservedCalls, l.String())
 		}

@@ -122,6 +122,10 @@ func (s *secrets) texts(texts []string) []string {
 func (s *secrets) step(step trace.Step) *trace.Step {
 	step.Error, step.Logs = s.replacer.Replace(step.Error), s.texts(step.Logs)
 	step.Made, step.Removed = s.texts(step.Made), s.texts(step.Removed)
+	step.Written = slices.Clone(step.Written)
+	for i, content := range step.Written {
+		step.Written[i] = s.content(content)
+	}
 	if step.Kind == trace.Remote {
 		step.Action = s.replacer.Replace(step.Action)
 	}

@@ -129,6 +129,11 @@ func (b *builder) addRemoteObjects() {
 			o.Subject = o.Subject || (made && b.history[b.violation.Object] == nil && slices.Contains(b.violation.Evidence, i))
 			b.tie(i, at)
 		}
+		for _, content := range s.Written {
+			if at, known := positions[content.Name]; known {
+				b.tie(i, at)
+			}
+		}
 	}
 }
 

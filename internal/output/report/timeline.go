@@ -108,6 +108,7 @@ func newTimeline(t *trace.Trace, v trace.Violation) *timeline {
 	b.addLanes()
 	b.addChanges()
 	b.addAttempts()
+	b.addRemoteChanges()
 	b.addReads()
 	b.addUnheard()
 	b.addOvertaken()

@@ -16,6 +16,9 @@ import (
 // mismatch says how the cluster departs from what a step demands, or returns nil.
 func (a *actor) mismatch(step scenarios.Step) error {
 	r := a.run
+	if step.Verb == scenarios.Absent && isRemoteResource(step.Target.APIVersion, step.Target.Kind) {
+		return r.remotes.absent(step.Target.Name)
+	}
 	if step.Verb == scenarios.Absent {
 		at, err := r.kubectl.locateTarget(step.Target)
 		if err != nil {
@@ -32,7 +35,11 @@ func (a *actor) mismatch(step scenarios.Step) error {
 		return &verdict{object: ref, text: ref.String() + " exists"}
 	}
 	for _, partial := range step.Objects {
-		if err := r.kubectl.match(partial); err != nil {
+		match := r.kubectl.match
+		if isAboutRemotes(step, partial) {
+			match = r.remotes.match
+		}
+		if err := match(partial); err != nil {
 			return err
 		}
 	}
@@ -76,7 +83,7 @@ func (a *actor) watchMatch(step scenarios.Step, wanted bool, limit time.Duration
 	r := a.run
 	deadline, seen := time.Now().Add(limit), -1
 	r.scheduler.Await(func(now time.Time) (bool, time.Time) {
-		if changes := r.quiet.Status().Changes; seen != changes {
+		if changes := r.quiet.Status().Changes + r.remotes.editCount(); seen != changes {
 			seen, err = changes, a.mismatch(step)
 		}
 		if wanted {

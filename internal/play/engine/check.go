@@ -107,12 +107,14 @@ func (c *checker) define(step scenarios.Step) {
 }
 
 func (c *checker) step(step scenarios.Step) {
-	if step.Refused != "" {
+	if step.Refused != "" || step.Verb == scenarios.Absent && isRemoteResource(step.Target.APIVersion, step.Target.Kind) {
 		return
 	}
 	ctx := context.Background()
 	for _, o := range step.Objects {
-		if c.schemas && writes(step) && o.GetName() != "" {
+		if isAboutRemotes(step, o) {
+			c.report(o.Pos, checkRemoteResource(o))
+		} else if c.schemas && writes(step) && o.GetName() != "" {
 			c.report(o.Pos, store(ctx, ctx, c.server, o, c.server.Install))
 		} else {
 			_, err := lookUp(c.server, o.GroupVersionKind())

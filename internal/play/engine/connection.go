@@ -31,7 +31,7 @@ type connections struct {
 
 	mu        sync.Mutex
 	open      []*connection // by number
-	listeners map[*remote]*listener
+	listeners map[*backend]*listener
 }
 
 // peer is a remote's end of a connection.
@@ -45,9 +45,11 @@ type peer interface {
 // connection is also the body from which its operator reads.
 type connection struct {
 	inbox
-	backend *remote
-	peer    peer
-	once    sync.Once
+	backend *backend
+	// host is the one after which what it makes is named.
+	host string
+	peer peer
+	once sync.Once
 }
 
 func (c *connection) end(err error) {
@@ -66,21 +68,20 @@ func (c *connection) hear(a servers.Answer) {
 	}
 }
 
-// backendAt returns the remote that has an address, or nil.
-func (cs *connections) backendAt(address string) *remote {
-	return cs.remotes.backendOf(&http.Request{URL: &url.URL{Host: address}})
+func (cs *connections) resolve(address string) destination {
+	return cs.remotes.resolve(&url.URL{Host: address})
 }
 
 // streams reports whether the remote at an address takes bytes, and not requests.
 func (cs *connections) streams(address string) bool {
-	backend := cs.backendAt(address)
-	if backend == nil {
+	at := cs.resolve(address)
+	if at.remote == nil {
 		return false
 	}
-	if server, isReal := backend.handler.(*realServer); isReal {
+	if server, isReal := at.kind.(*realServer); isReal {
 		return server.streams()
 	}
-	_, listens := backend.handler.(listening)
+	_, listens := at.kind.(listening)
 	return listens
 }
 
@@ -96,20 +97,25 @@ func (cs *connections) request(req *http.Request, task *process.Task) (*http.Res
 
 func (cs *connections) connect(req *http.Request, task *process.Task, g gate, address string) (*http.Response, error) {
 	host, port, _ := net.SplitHostPort(address) // Then no remote has it.
-	c, missing := &connection{backend: cs.backendAt(address)}, lack.Lack{Kind: lack.Host, Name: address}
+	c, known, missing := &connection{}, cs.resolve(address).remote != nil, lack.Lack{Kind: lack.Host, Name: address}
 	switch g.step.Action = "connect to " + address; {
 	case network.IsAPIHost(host): // Nothing else dials the API server itself.
 		missing, g.step.Action = lack.Lack{Kind: lack.PodStream}, "connect to a Pod"
 	case port == "443" && !cs.streams(address): // A fake of an HTTP API has no certificate.
-		c.backend = nil
-	case c.backend != nil && task != nil:
+		known = false
+	case known && task != nil:
 		g.exposure = scheduler.Exposure{Site: faults.Stream, Weight: readWeight}
 	}
 	var greeting servers.Answer
 	resp, err := cs.gates.exchange(req, g, func(*trace.Step, scheduler.Strike) (answer reply, err error) {
-		if c.backend == nil {
+		at := cs.resolve(address)
+		if !known || at.remote == nil {
 			cs.lack(task, missing)
 			return reply{}, network.ErrRefused
+		}
+		c.host = at.Name
+		if c.backend, err = cs.remotes.backendAt(at, &url.URL{Host: address}); err != nil {
+			return reply{}, err
 		}
 		if c.peer, err = cs.peerAt(c.backend, c.hear); err != nil {
 			return reply{}, err
@@ -152,8 +158,11 @@ func (cs *connections) send(req *http.Request, g gate, address string) (*http.Re
 	}
 	var answer servers.Answer
 	resp, err := cs.gates.exchange(req, g, func(step *trace.Step, _ scheduler.Strike) (_ reply, err error) {
+		if at := cs.resolve(address); at.isInside && !at.Ready {
+			return reply{}, network.ErrReset
+		}
 		answer, err = c.peer.send(data)
-		cs.remotes.takeInventory(c.backend, step)
+		cs.remotes.takeInventory(c.backend, c.host, step)
 		return reply{code: http.StatusOK, body: answer.Data, problem: objects.Shorten(answer.Problem, 200)}, err
 	})
 	if err == nil {
@@ -169,7 +178,7 @@ func (cs *connections) send(req *http.Request, g gate, address string) (*http.Re
 }
 
 // peerAt connects to a backend. later hears what it says of its own accord.
-func (cs *connections) peerAt(backend *remote, later func(servers.Answer)) (peer, error) {
+func (cs *connections) peerAt(backend *backend, later func(servers.Answer)) (peer, error) {
 	if server, isReal := backend.handler.(*realServer); isReal && server.streams() {
 		return server.connect()
 	}

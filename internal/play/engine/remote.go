@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,68 +16,31 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
-	"github.com/reconsim/reconsim/internal/play/fakes"
 	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
-	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/internal/remote/openapi"
+	"github.com/reconsim/reconsim/internal/remote/unmodelled"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// remotes are the backends of a run.
+// remotes carries a run's calls to its backends.
 type remotes struct {
 	*stage
-	gates    *gates
-	backends []*remote
-	byHost   map[string]*remote
+	gates     *gates
+	backends  []*backend
+	byHost    map[string]*remote
+	inCluster []*remote
 
-	// mu guards what the backends hold.
+	// mu guards what the backends hold, and what follows.
 	mu sync.Mutex
+	// reached remembers addresses in the cluster, which may outlive their Service or Pod.
+	reached map[string]*remote
+	edits   int
 }
 
-// remote is one backend of a run.
-type remote struct {
-	host    string
-	handler http.Handler
-	held    []string
-	// paged is true once a fault has made its lists come an item at a time.
-	paged bool
-}
-
-type inventory interface{ Inventory() []string }
-
-func (r *remotes) start(setUp *trace.Step) error {
-	add := func(hosts []string, handler http.Handler) {
-		backend := &remote{host: hosts[0], handler: handler}
-		r.backends = append(r.backends, backend)
-		for _, host := range hosts {
-			r.byHost[strings.ToLower(host)] = backend
-		}
-		r.takeInventory(backend, setUp)
-	}
-	for _, declared := range r.subject.Remotes {
-		add(declared.Hosts, declared.New())
-	}
-	for _, declared := range r.scenario.Remotes {
-		if declared.Server != nil {
-			server, err := r.borrow(declared)
-			if err != nil {
-				return err
-			}
-			add(declared.Hosts, server)
-			continue
-		}
-		if shipped, ok := fakes.New(declared.Fake); ok {
-			add(declared.Hosts, shipped)
-			continue
-		}
-		backend, err := fakeremote.New(declared.API)
-		if err != nil {
-			return &scenarios.Error{Pos: declared.Pos, Cause: err.Error()}
-		}
-		add(declared.Hosts, backend)
-	}
-	return nil
+func newRemotes(s *stage, gs *gates) *remotes {
+	return &remotes{stage: s, gates: gs, byHost: map[string]*remote{}, reached: map[string]*remote{}}
 }
 
 // request carries a request to a remote. The task may be nil.
@@ -97,17 +59,21 @@ func (r *remotes) request(req *http.Request, task *process.Task) (*http.Response
 		g.exposure = r.exposure(req)
 	}
 	return r.gates.exchange(req, g, func(step *trace.Step, strike scheduler.Strike) (reply, error) {
-		answer, err := r.serve(r.viewed(req, strike), step)
-		if errors.Is(err, network.ErrRefused) {
+		at := r.resolve(req.URL)
+		if at.remote == nil {
 			r.lack(task, lack.Lack{Kind: lack.Host, Name: req.URL.Host})
+		}
+		answer, err := r.serveAt(at, req.WithContext(faults.WithView(req.Context(), r.view(at.remote, strike))), step)
+		if what := unmodelled.Read(answer.header); what != "" {
+			r.lack(task, lack.Lack{Kind: lack.Operation, Name: req.Method + " " + at.Name + what})
 		}
 		return answer, err
 	})
 }
 
-// backendOf returns the backend that a request goes to, or nil.
-func (r *remotes) backendOf(req *http.Request) *remote {
-	return cmp.Or(r.byHost[strings.ToLower(req.URL.Host)], r.byHost[strings.ToLower(req.URL.Hostname())], r.byHost["*:"+req.URL.Port()])
+// serve answers a request of the user's.
+func (r *remotes) serve(req *http.Request, step *trace.Step) (reply, error) {
+	return r.serveAt(r.resolve(req.URL), req.WithContext(openapi.AsOutsider(req.Context())), step)
 }
 
 func (r *remotes) exposure(req *http.Request) scheduler.Exposure {
@@ -115,28 +81,34 @@ func (r *remotes) exposure(req *http.Request) scheduler.Exposure {
 	if req.Method == http.MethodGet {
 		exposure, declared = scheduler.Exposure{Site: faults.RemoteCall, Weight: readWeight}, faults.DeclaredRead
 	}
+	at := r.resolve(req.URL)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if backend := r.backendOf(req); backend != nil && (declared == faults.DeclaredWrite || !backend.paged) {
-		if _, is := backend.handler.(*fakeremote.Backend); is {
+	if at.remote == nil || declared == faults.DeclaredRead && at.paged {
+		return exposure
+	}
+	switch at.kind.(type) {
+	case *fakeremote.Backend:
+		exposure.Site |= declared
+	case *openapi.Backend:
+		if declared == faults.DeclaredWrite || at.model.Pages(req) {
 			exposure.Site |= declared
 		}
 	}
 	return exposure
 }
 
-// viewed returns an operator's request with what faults have done to its remote.
-func (r *remotes) viewed(req *http.Request, strike scheduler.Strike) *http.Request {
-	var view faults.View
+// view returns what faults have done to a remote, for one request.
+func (r *remotes) view(described *remote, strike scheduler.Strike) (view faults.View) {
 	if strike.Effect().HidesWrite {
 		view.Hidden = strike.For
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if backend := r.backendOf(req); backend != nil && (backend.paged || strike.Effect().Pages) {
-		backend.paged, view.PageSize = true, 1
+	if described != nil && (described.paged || strike.Effect().Pages) {
+		described.paged, view.PageSize = true, 1
 	}
-	return req.WithContext(faults.WithView(req.Context(), view))
+	return view
 }
 
 var graphQLField = regexp.MustCompile(`\{(?:\s|\\[nt])*(\w+) ?\(`)
@@ -155,10 +127,13 @@ func remoteCall(req *http.Request, body []byte) (string, *trace.Call) {
 	return action, &trace.Call{Verb: req.Method, URL: req.URL.Redacted(), Request: body, ContentType: req.Header.Get("Content-Type")}
 }
 
-func (r *remotes) serve(req *http.Request, step *trace.Step) (answer reply, err error) {
-	backend := r.backendOf(req)
-	if backend == nil {
+func (r *remotes) serveAt(at destination, req *http.Request, step *trace.Step) (answer reply, err error) {
+	if at.remote == nil {
 		return reply{}, fmt.Errorf("%w: no remote of the harness or the scenario has the host %s", network.ErrRefused, req.URL.Host)
+	}
+	backend, err := r.backendAt(at, req.URL)
+	if err != nil {
+		return reply{}, err
 	}
 	defer func() {
 		if p := recover(); p != nil {
@@ -167,51 +142,17 @@ func (r *remotes) serve(req *http.Request, step *trace.Step) (answer reply, err 
 			}
 			err = network.ErrReset
 		}
-		r.takeInventory(backend, step)
+		r.takeInventory(backend, at.Name, step)
 	}()
 	received := forward(req.Context(), req, step.Call.Request)
 	received.RequestURI, received.Host = req.URL.RequestURI(), cmp.Or(req.Host, req.URL.Host)
 	w := httptest.NewRecorder()
-	backend.handler.ServeHTTP(w, received)
+	if !at.model.Reply(w, received) && !at.refuse(w, received) {
+		backend.handler.ServeHTTP(w, received)
+	}
 	answer = reply{code: w.Code, header: w.Header(), body: w.Body.Bytes()}
 	if answer.code >= http.StatusBadRequest || (isGraphQL(req) && bytes.Contains(answer.body, []byte(`"errors":[{`))) {
 		answer.problem = cmp.Or(objects.Shorten(string(bytes.TrimSpace(answer.body)), 200), http.StatusText(answer.code))
 	}
 	return answer, nil
-}
-
-// takeInventory credits a step with what a backend has gained and lost.
-func (r *remotes) takeInventory(backend *remote, step *trace.Step) {
-	source, ok := backend.handler.(inventory)
-	if !ok {
-		return
-	}
-	now := slices.Clone(source.Inventory())
-	slices.Sort(now)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	before := backend.held
-	if slices.Equal(before, now) {
-		return
-	}
-	backend.held = now
-	r.quiet.RemoteChanged(backend.host, len(before), len(now))
-	for len(before) > 0 || len(now) > 0 {
-		switch {
-		case len(now) == 0 || (len(before) > 0 && before[0] < now[0]):
-			step.Removed, before = append(step.Removed, backend.host+": "+before[0]), before[1:]
-		case len(before) == 0 || now[0] < before[0]:
-			step.Made, now = append(step.Made, backend.host+": "+now[0]), now[1:]
-		default:
-			before, now = before[1:], now[1:]
-		}
-	}
-}
-
-// takeInventories catches what backends did in their own time, such as finishing
-// a deletion. It is not the work of any call, so the latest step gets the credit.
-func (r *remotes) takeInventories() {
-	for _, backend := range r.backends {
-		r.takeInventory(backend, r.recorder.Latest())
-	}
 }

@@ -50,8 +50,8 @@ func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
 	r.gates = &gates{stage: s, fleet: r.fleet, spins: map[attempt]spin{}, refusals: map[attempt]refusal{}}
 	r.api = &api{stage: s, gates: r.gates, fleet: r.fleet, ledger: r.ledger, behindUntil: map[informer]time.Time{}}
 	r.plane.gates = r.gates
-	r.remotes = &remotes{stage: s, gates: r.gates, byHost: map[string]*remote{}}
-	r.connections = &connections{stage: s, gates: r.gates, remotes: r.remotes, listeners: map[*remote]*listener{}}
+	r.remotes = newRemotes(s, r.gates)
+	r.connections = &connections{stage: s, gates: r.gates, remotes: r.remotes, listeners: map[*backend]*listener{}}
 	return r
 }
 
@@ -70,6 +70,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 		return nil, failed
 	}
 	r.noteRefusedDials()
+	r.remotes.noteWanted()
 	status := r.quiet.Status()
 	played := &Played{
 		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late, Leaked: leaked,

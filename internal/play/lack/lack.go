@@ -20,6 +20,10 @@ const (
 	API     Kind = "the API"
 	APICall Kind = "the API call"
 	Command Kind = "the command"
+	// Operation is "METHOD host/path (why)", for a call that a remote does not model, and
+	// Resource is "host/path", for what an operator expects a remote to hold.
+	Operation Kind = "the operation"
+	Resource  Kind = "the remote resource"
 	// PodStream has no name.
 	PodStream Kind = "exec, attach or port-forward on a Pod"
 )

@@ -18,6 +18,7 @@ import (
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/project"
+	"github.com/reconsim/reconsim/internal/remote/advice"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
@@ -35,10 +36,13 @@ type Result struct {
 	Once bool
 	// Notes say what the operator did, and what it lacked.
 	Notes []string
+	// Needs is what the operator asked of remotes in vain, in the trials of all scenarios.
+	Needs *advice.Needs
 }
 
 // Run writes a project's scenarios into dir, and tries them until they need no mending.
 func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir string) ([]Result, error) {
+	needs := &advice.Needs{}
 	play := func() (all []played, err error) {
 		written, err := found.Scenarios(dir)
 		for _, scenario := range written {
@@ -52,6 +56,7 @@ func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir str
 			job := runner.Seeded(scenario, runner.ReferenceSeed, false)
 			job.Trial = true
 			outcome := pool.Executors[0].Run(ctx, scenario, job)
+			needs.Add(outcome.Trace, outcome.Lacks)
 			all, err = append(all, played{scenario, outcome}), errors.Join(ctx.Err(), search.Invalid(outcome))
 		}
 		return all, err
@@ -75,6 +80,7 @@ func Run(ctx context.Context, pool *search.Pool, found *project.Project, dir str
 	var results []Result
 	for _, p := range all {
 		results = append(results, resultOf(p.scenario, p.Outcome))
+		results[len(results)-1].Needs = needs
 	}
 	return results, err
 }
