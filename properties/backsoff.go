@@ -56,7 +56,8 @@ func backsOff(r *Run) (violations []trace.Violation) {
 		if len(open[w]) > 0 && open[w][0].Call.Code != s.Call.Code {
 			end(w, false)
 		}
-		if s.Call.Code >= http.StatusBadRequest {
+		// A cache that is behind brings conflicts until it has caught up.
+		if s.Call.Code >= http.StatusBadRequest && (s.Kind == trace.Remote || (s.Call.Code != http.StatusConflict && s.Call.Code != http.StatusNotFound)) {
 			if open[w] = append(open[w], s); len(open[w]) == 1 {
 				order = append(order, w)
 			}

@@ -330,7 +330,7 @@ var _ = Describe("an unusual step", func() {
 			return errors.New("the size must be positive")
 		}
 		if sizeOf(t.w) > 1 {
-			return t.Patch(t.ctx, t.w, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"size": -1}}`)))
+			return t.Create(t.ctx, &corev1.ConfigMap{ObjectMeta: t.named("a-size")})
 		}
 		return sizeMap(t)
 	}}

@@ -1,6 +1,8 @@
 package project
 
 import (
+	"bytes"
+	"encoding/base64"
 	"maps"
 	"os"
 	"regexp"
@@ -25,24 +27,27 @@ func (s *sampler) addOptedIn(subjects []*sample) {
 		return
 	}
 	added := 0
-	for _, find := range []func(*file, schema.GroupVersionKind) *object{s.markedByCommand, s.markedByExample} {
+	for _, find := range []func(schema.GroupVersionKind) *object{s.markedByCommand, s.markedByExample} {
 		for _, kind := range s.watched {
-			for _, f := range s.tree.files {
-				if added == maxOptedIn || plainBodies[kind.Kind] == "" {
-					break
-				}
-				if o := find(f, kind); o != nil && s.cluster.isNamespaced(o) {
-					o.SetNamespace(subjects[at].GetNamespace())
-					added += points(1, s.add(&s.chosen.support, &sample{object: o}))
-					break
-				}
+			if added == maxOptedIn || plainBodies[kind.Kind] == "" {
+				continue
+			}
+			if o := find(kind); o != nil && s.cluster.isNamespaced(o) {
+				o.SetNamespace(subjects[at].GetNamespace())
+				added += points(1, s.add(&s.chosen.support, &sample{object: o}))
 			}
 		}
 	}
 }
 
 func optedIn(kind schema.GroupVersionKind) *object {
-	return plainObject(kind, "", "opted-in-"+asName(kind.Kind), nil)
+	o := plainObject(kind, "", "opted-in-"+asName(kind.Kind), nil)
+	if kind.Kind == "Secret" || kind.Kind == "ConfigMap" {
+		value := base64.StdEncoding.EncodeToString([]byte("placeholder"))
+		delete(o.Object, "stringData")
+		o.Object["data"] = map[string]any{"first": value, "second": value} // So that one can be taken away.
+	}
+	return o
 }
 
 // isOwnMark reports whether a key is of one of the operator's API groups.
@@ -51,12 +56,21 @@ func (s *sampler) isOwnMark(key, value string) bool {
 	return len(validation.IsValidLabelValue(value)) == 0 && slices.ContainsFunc(s.own, func(crd definition) bool { return crd.Spec.Group == prefix })
 }
 
-func (s *sampler) markedByCommand(f *file, kind schema.GroupVersionKind) *object {
-	if !f.isProse() {
-		return nil
+// markCommands returns the matches of markCommand in all documents.
+func (t *tree) markCommands() [][]string {
+	if t.commands == nil {
+		t.commands = [][]string{}
+		for _, path := range t.documents {
+			if text, _ := os.ReadFile(path); bytes.Contains(text, []byte("kubectl")) { // What cannot be read has none.
+				t.commands = append(t.commands, markCommand.FindAllStringSubmatch(lineEnds.Replace(string(text)), -1)...)
+			}
+		}
 	}
-	text, _ := os.ReadFile(f.path) // It was read a moment ago.
-	for _, match := range markCommand.FindAllStringSubmatch(lineEnds.Replace(string(text)), -1) {
+	return t.commands
+}
+
+func (s *sampler) markedByCommand(kind schema.GroupVersionKind) *object {
+	for _, match := range s.tree.markCommands() {
 		verb, resource, marks := match[1], match[2], map[string]string{match[3]: match[4]}
 		if !strings.EqualFold(strings.TrimSuffix(resource, "s"), kind.Kind) || !s.isOwnMark(match[3], match[4]) {
 			continue
@@ -72,22 +86,25 @@ func (s *sampler) markedByCommand(f *file, kind schema.GroupVersionKind) *object
 	return nil
 }
 
-func (s *sampler) markedByExample(f *file, kind schema.GroupVersionKind) *object {
-	if rank := s.tree.sampleRank(f); rank == elsewhere || rank == inTests {
-		return nil // Those are the operator's own manifests, or what it is expected to make.
-	}
-	for _, shown := range f.of(kind.Kind) {
-		o := optedIn(kind)
-		own := func(marks map[string]string) map[string]string {
-			if maps.DeleteFunc(marks, func(key, value string) bool { return !s.isOwnMark(key, value) }); len(marks) == 0 {
-				return nil
-			}
-			return marks
+// markedByExample passes over the operator's own manifests, and tests, which show what it is to make.
+func (s *sampler) markedByExample(kind schema.GroupVersionKind) *object {
+	own := func(marks map[string]string) map[string]string {
+		if maps.DeleteFunc(marks, func(key, value string) bool { return !s.isOwnMark(key, value) }); len(marks) == 0 {
+			return nil
 		}
-		o.SetLabels(own(shown.GetLabels()))
-		o.SetAnnotations(own(shown.GetAnnotations()))
-		if len(o.GetLabels())+len(o.GetAnnotations()) > 0 && len(shown.GetOwnerReferences()) == 0 {
-			return o
+		return marks
+	}
+	for _, f := range s.tree.files {
+		if rank := s.tree.sampleRank(f); rank == elsewhere || rank == inTests {
+			continue
+		}
+		for _, shown := range f.of(kind.Kind) {
+			o := optedIn(kind)
+			o.SetLabels(own(shown.GetLabels()))
+			o.SetAnnotations(own(shown.GetAnnotations()))
+			if len(o.GetLabels())+len(o.GetAnnotations()) > 0 && len(shown.GetOwnerReferences()) == 0 {
+				return o
+			}
 		}
 	}
 	return nil

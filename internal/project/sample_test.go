@@ -1,8 +1,8 @@
 package project
 
 import (
-	"fmt"
 	"crypto/tls"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -129,7 +129,7 @@ func TestWatchedKindsGetObjects(t *testing.T) {
 func TestObjectsThatASampleActsOn(t *testing.T) {
 	g := NewWithT(t)
 	p := kubebuilder().with(files{
-		"README.md":       "Give it an apiVersion and a kind: Widget, and then:\n\n    kubectl -n shop annotate secrets s1 example.com/copy=always\n",
+		"README.md":       "To have it copied:\n\n    kubectl -n shop annotate secrets s1 example.com/copy=always\n",
 		"examples/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {example.com/watch: 'yes', app: c}}}",
 	}).read(t, Options{})
 	for _, kind := range []string{"Secret", "ConfigMap"} {

@@ -22,6 +22,9 @@ type tree struct {
 	buildFiles []string
 	// files holds the YAML, JSON and Markdown that has Kubernetes objects.
 	files []*file
+	// documents holds the paths of all Markdown, and commands what markCommands has found there.
+	documents []string
+	commands  [][]string
 }
 
 var (
@@ -67,6 +70,9 @@ func (t *tree) add(path string) {
 	case isImageFile(name), name == "makefile", extension == ".mk", strings.Contains(name, "goreleaser"), name == ".ko.yaml":
 		t.buildFiles = append(t.buildFiles, path)
 	case slices.Contains([]string{".yaml", ".yml", ".json", ".md"}, extension):
+		if extension == ".md" {
+			t.documents = append(t.documents, path)
+		}
 		if f := readFile(path); f != nil {
 			t.files = append(t.files, f)
 		}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/reconsim/reconsim/internal/oracle/lineage"
@@ -30,11 +31,14 @@ func afterUnusual(t *trace.Trace, violations []trace.Violation) []trace.Violatio
 	return kept
 }
 
+// unchangeable matches the server's refusal to change a field that it would have taken in a new object.
+var unchangeable = regexp.MustCompile(`immutable|may not (change|be changed)|Forbidden: .*update`)
+
 func isFairAnswer(t *trace.Trace, first int, v trace.Violation) bool {
 	since := func(is func(*trace.Step) bool) bool { return slices.ContainsFunc(t.Steps[first:], is) }
 	switch {
 	case since(func(s *trace.Step) bool {
-		return s.Kind == trace.Remote && s.Role == trace.Operator && s.Fault == "" && s.Call.Code == http.StatusUnauthorized
+		return s.Kind == trace.Remote && s.Role == trace.Operator && s.Fault == "" && (s.Call.Code == http.StatusUnauthorized || s.Call.Code == http.StatusForbidden)
 	}):
 		return true // The step has spoilt the operator's credentials.
 	case v.Property == "stays-up":
@@ -43,11 +47,11 @@ func isFairAnswer(t *trace.Trace, first int, v trace.Violation) bool {
 		// No event tells of a change in a remote.
 		return since(func(s *trace.Step) bool { return s.Kind == trace.Remote && s.Actor == lineage.Stranger })
 	case v.Property == "settles":
-		// An operator may reject a spec for ever, but must not send what the server will not take.
+		// An operator may reject a spec for ever, or let the server do so. It must not trip over what it has made.
 		reconcile := t.Steps[v.Step]
 		return reconcile.Kind == trace.Reconcile && reconcile.Error != "" && !slices.ContainsFunc(v.Evidence, func(i int) bool {
 			s := t.Steps[i]
-			return lineage.IsWrite(s) && (s.Kind == trace.Request && lineage.Refused(s) || s.Call.Code == http.StatusConflict)
+			return lineage.IsWrite(s) && (s.Call.Code == http.StatusConflict || (lineage.Refused(s) && unchangeable.MatchString(s.Error)))
 		})
 	default:
 		return false
