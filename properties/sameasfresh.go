@@ -16,8 +16,11 @@ func init() { checks["same-as-fresh"] = sameAsFresh }
 // past, so same-outcome cannot see that.
 func sameAsFresh(r *Run) []trace.Violation {
 	t := r.Trace
-	if r.Fresh == nil || !cameToRest(t) {
-		return nil
+	if r.Fresh == nil {
+		return r.abstain("workloads never become ready, so an edit may never be finished")
+	}
+	if !cameToRest(t) {
+		return r.abstain(restless)
 	}
 	for _, point := range r.outcome().FreshPoints() {
 		var violations []trace.Violation

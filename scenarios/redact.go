@@ -14,13 +14,10 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/output/secret"
 )
 
-const (
-	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	// shortestSecret keeps values such as "1" from matching all over a message.
-	shortestSecret = 4
-)
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 var (
 	// placeholder stands for the first, or the nth, distinct value that the
@@ -86,26 +83,30 @@ func redact(s *Scenario, message string) ([]Step, string, error) {
 		}
 		return "(redacted)"
 	})
-	return steps, message[:min(own.firstIn(message), known.firstIn(message))], nil
+	// What comes before the first value is still a substring of the violation's message.
+	if first, found := secret.Of(append(own.values(), known.values()...)).Find(message, 0); found {
+		message = message[:first.From]
+	}
+	return steps, message, nil
 }
 
-// firstIn returns where the first secret value in message starts, or else its
-// length. What comes before is still a substring of the violation's message.
-func (s secrets) firstIn(message string) int {
-	first := len(message)
-	for _, values := range s {
-		for _, value := range values {
-			raw, _ := value.(string)
-			decoded, _ := base64.StdEncoding.DecodeString(raw)
-			for _, form := range []string{raw, string(decoded), base64.StdEncoding.EncodeToString([]byte(raw))} {
-				form = strings.TrimSpace(form)
-				if i := strings.Index(message, form); i >= 0 && len(form) >= shortestSecret {
-					first = min(first, i)
-				}
+// Secrets returns the values that the scenario has in Secrets, in credentials of remote steps
+// and in variables that are named like credentials. No report shows them.
+func (s *Scenario) Secrets() []string { return secretsOf(s).values() }
+
+func (s secrets) values() (all []string) {
+	for _, slot := range slices.Sorted(maps.Keys(s)) {
+		for _, value := range s[slot] {
+			text, _ := value.(string)
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && strings.HasPrefix(strings.TrimPrefix(slot, "/"), "data") {
+				text = string(decoded)
+			}
+			if text != objects.Edited && !strings.HasPrefix(slot, "the last applied") {
+				all = append(all, text)
 			}
 		}
 	}
-	return first
+	return all
 }
 
 // restore reverses redact. A value that was typed into the file stays.
@@ -151,18 +152,18 @@ func replaceSecrets(steps []Step, replace replacer) []Step {
 	return steps
 }
 
-func replaceInSecret(pos Position, secret Target, content map[string]any, replace replacer) {
+func replaceInSecret(pos Position, target Target, content map[string]any, replace replacer) {
 	for _, field := range []string{"data", "stringData"} {
 		values, _ := content[field].(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			if values[key] != nil {
-				values[key] = replace(pos, field+"."+key+" of Secret "+secret.Name, values[key])
+				values[key] = replace(pos, field+"."+key+" of Secret "+target.Name, values[key])
 			}
 		}
 	}
 	metadata, _ := content["metadata"].(map[string]any)
 	if annotations, _ := metadata["annotations"].(map[string]any); annotations[lastApplied] != nil {
-		annotations[lastApplied] = replace(pos, "the last applied configuration of Secret "+secret.Name, annotations[lastApplied])
+		annotations[lastApplied] = replace(pos, "the last applied configuration of Secret "+target.Name, annotations[lastApplied])
 	}
 }
 

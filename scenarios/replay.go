@@ -28,6 +28,8 @@ type Replay struct {
 	// Shrunk says that the run is the plain order with Departures. Otherwise it is
 	// the random run that Seed draws.
 	Shrunk bool
+	// Flaky says that the operator is not deterministic, so that the run may take several tries.
+	Flaky bool
 	// Answers is what real servers said, packed, so that the run can be played without them.
 	Answers []byte
 	// Path is the file that LoadReplay read.
@@ -36,7 +38,7 @@ type Replay struct {
 
 var (
 	replayFields = []string{
-		"apiVersion", "kind", "scenario", "violation", "operators", "seed", "serial", "pods", "search", "steps", "departures", "answers", "end",
+		"apiVersion", "kind", "scenario", "violation", "operators", "seed", "serial", "pods", "search", "flaky", "steps", "departures", "answers", "end",
 	}
 	sourceFields    = []string{"name", "path"}
 	violationFields = []string{"property", "message"}
@@ -93,6 +95,7 @@ func (r *reader) replay(doc *yaml.Node) *Replay {
 		Pods:       r.boolean(c.get("pods"), "pods"),
 		Shrunk:     !r.boolean(c.get("search"), "search"),
 		Answers:    r.answers(c.get("answers")),
+		Flaky:      r.boolean(c.get("flaky"), "flaky"),
 		Path:       r.file.path,
 	}
 	if n := c.need("seed"); n != nil {
@@ -194,6 +197,7 @@ func (r *Replay) encode(dir string) ([]byte, error) {
 		"serial", flag(r.Serial),
 		"pods", flag(r.Pods),
 		"search", flag(!r.Shrunk),
+		"flaky", flag(r.Flaky),
 		"steps", list(steps, stepNode),
 		"departures", list(r.Departures, departureNode),
 		"answers", answersNode(r.Answers),

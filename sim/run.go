@@ -14,6 +14,7 @@ import (
 	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/output/explain"
 	"github.com/reconsim/reconsim/internal/search"
+	"github.com/reconsim/reconsim/internal/search/hunt"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -138,6 +139,9 @@ func (s *suite) run(t *testing.T, scenario *scenarios.Scenario) {
 		t.Fatal(err)
 	}
 	regressed := s.playSaved(t, scenario)
+	s.search.GoOn = true
+	stop := hunt.NewProgress(t.Output()).FollowPool(scenario.Name, s.pool)
+	defer stop()
 	result, err := s.pool.Search(ctx, scenario, s.search)
 	if err != nil {
 		t.Fatal(err)
@@ -217,6 +221,11 @@ func (s *suite) conclude(t *testing.T, result, regressed *search.Result) {
 		result.Replay = regressed.Replay
 	} else if result.Finding != nil && result.Scenario.Expect == nil {
 		result.Replay, err = artifact.WriteReplay(artifact.Regressions, result.Finding)
+	}
+	for _, other := range result.Others {
+		if other.Finding != nil && err == nil {
+			other.Replay, err = artifact.WriteReplay(artifact.Regressions, other.Finding)
+		}
 	}
 	if s.report != "" {
 		if result.Replay != "" {

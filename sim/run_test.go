@@ -3,12 +3,16 @@ package sim_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"io/fs"
 	"log"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -16,6 +20,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -100,6 +105,45 @@ func unruly() sim.Harness {
 		}
 		return result, err
 	}, Cleanup: thing(http.MethodDelete)})
+	// It tells the value of the Secret "login" in the way that the widget's name says.
+	add("tells", fixture.Reconciler{Live: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		var login corev1.Secret
+		if err := c.Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: "login"}, &login); err != nil {
+			return ctrl.Result{}, err
+		}
+		value := string(login.Data["password"])
+		switch w.Name {
+		case "fatal":
+			log.Fatalf("bad password %s", value)
+		case "panic":
+			go panic("bad password " + value)
+		case "path":
+			_ = call(http.DefaultClient, http.MethodPut, "https://api.test/things/"+url.PathEscape(value))
+		case "label":
+			child := configMap("child")
+			child.Labels = map[string]string{"password": string(login.Data["pin"])}
+			_ = c.Create(ctx, child)
+		}
+		ctrl.LoggerFrom(ctx).Info("logging in", "secret", login, "as", url.UserPassword("app", value).String())
+		return ctrl.Result{}, fmt.Errorf("cannot log in with %q", value)
+	}})
+	add("two-bugs", fixture.Reconciler{Live: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		if _, err := thing(http.MethodPut)(ctx, c, w); err != nil && strings.Contains(err.Error(), "status 5") {
+			panic("no handling of errors")
+		} else if err != nil {
+			return ctrl.Result{}, err
+		}
+		return ctrl.Result{}, nil
+	}, Cleanup: careless})
+	add("map-order", fixture.Reconciler{Live: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		for first := range map[int]bool{1: true, 2: true, 3: true, 4: true, 5: true, 6: true, 7: true, 8: true} {
+			if first <= 2 {
+				panic("an unlucky order")
+			}
+			break
+		}
+		return thing(http.MethodGet)(ctx, c, w)
+	}})
 	add("careless", fixture.Reconciler{Live: thing(http.MethodPut), Cleanup: careless})
 	h.Operators = append(h.Operators, sim.Operator{Name: "widgets", Version: "locks", Scheme: fixture.Scheme, Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		var mu sync.Mutex
@@ -162,7 +206,7 @@ func TestAnUnrulyOperatorGetsAVerdictOrADiagnosis(t *testing.T) {
 		says    string
 	}{
 		"prints":    {search.Pass, `10 runs`},
-		"leaks":     {search.Pass, `did not end with its context`},
+		"leaks":     {search.Pass, `did not end with its context; it waits at run_test.go:\d+`},
 		"locks":     {search.Pass, `one reconcile at a time: a mutex is held across a call that blocks, most likely at suite_test.go:\d+, while the goroutine at run_test.go:\d+`},
 		"panics":    {search.Fail, `stays-up: the operator's goroutine at run_test.go:\d+ panicked: boom(?s:.*)user: apply Widget`},
 		"exits":     {search.Fail, `stays-up: .*exit status 7`},
@@ -207,6 +251,54 @@ func TestAnEarlierScenariosCacheBlamesNobody(t *testing.T) {
 	line, output, _ := p.goTest()
 	p.Expect(line).To(And(HaveField("Scenario", "s"), HaveField("Verdict", search.Inconclusive)), output)
 	p.Expect(output).To(ContainSubstring("keeps state from one run to the next"))
+}
+
+func TestNoFileOrStreamHoldsASecret(t *testing.T) {
+	for _, way := range []string{"fatal", "panic", "path", "label"} {
+		t.Run(way, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, "tells", cloud+`runs: 1
+within: 2m
+given: [{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: 'Heron4 &"<Marmot>/+', pin: Heron4Marmot}}]
+steps:`+fixture.Apply(way, "1")+"\n  - assert: {apiVersion: v1, kind: Secret, metadata: {name: login}, data: {pin: SGVyb241TWFybW90}}")
+			_, output, passed := p.goTest("RECONSIM_REPORT=report", "RECONSIM_SHRINK=1s")
+			p.Expect(passed).To(BeFalse())
+			p.Expect(output).To(ContainSubstring("(secret "))
+			p.Expect(filepath.WalkDir(p.dir, func(path string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() && entry.Name() != "s.yaml" {
+					content, _ := os.ReadFile(path)
+					output += string(content)
+				}
+				return err
+			})).To(Succeed())
+			p.Expect(regexp.MustCompile(`.{0,80}(Heron|Marmot|SGVyb24).{0,40}`).FindAllString(output, 3)).To(BeEmpty())
+		})
+	}
+}
+
+func TestGoTestGoesOnAfterAFailure(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "two-bugs", cloud+"faults: [remote-error]\n"+oneWidget)
+	line, output, _ := p.goTest()
+	p.Expect(line.Others).To(HaveLen(1), output)
+	p.Expect([]string{line.Violations[0].Property, line.Others[0].Property}).To(ConsistOf("stays-up", "no-leaks"))
+	p.Expect(output).To(And(ContainSubstring("Another cause in"), ContainSubstring("The usual fix: add the finalizer")))
+	p.Expect(filepath.Glob(filepath.Join(p.dir, "testdata", "reconsim", "*"))).To(HaveLen(2))
+}
+
+func TestAFileOfAnOperatorThatIsNotDeterministicIsPlayedAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "map-order", cloud+noFaults+"runs: 1\n"+oneWidget)
+	p.Expect(os.WriteFile(filepath.Join(p.dir, "saved.yml"), []byte(`apiVersion: reconsim/v1
+kind: Replay
+scenario: {name: s, path: s.yaml}
+violation: {property: stays-up}
+seed: 1
+flaky: true
+`+oneWidget+"\nend: true\n"), 0o600)).To(Succeed())
+	output, passed := p.run("^TestUsersTest$", "RECONSIM_REPLAY=saved.yml")
+	p.Expect(passed).To(BeFalse(), output)
+	p.Expect(output).To(And(ContainSubstring("the failure repeats"), ContainSubstring("the order of a map")))
 }
 
 func TestACrashedProcessCannotExit(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -78,6 +79,7 @@ type replayFlags struct {
 	replayFile
 	json, quiet, mermaid bool
 	until, report        string
+	shrink               time.Duration
 }
 
 func replayCommand() *cobra.Command {
@@ -100,8 +102,10 @@ func replayCommand() *cobra.Command {
 		"with --in-process, call engine.Breakpoint at that step")
 	flags.StringVar(&f.report, "report", "", "write the run's HTML timeline to this `folder`")
 	flags.BoolVar(&f.mermaid, "mermaid", false, "also print the run as a Mermaid sequence diagram")
+	flags.DurationVar(&f.shrink, "shrink", 0, "go on shrinking the failure for this long, and write the file again")
 	cmd.MarkFlagsMutuallyExclusive("json", "mermaid")
-	for _, whole := range []string{"json", "report", "mermaid"} {
+	cmd.MarkFlagsMutuallyExclusive("shrink", "operator")
+	for _, whole := range []string{"json", "report", "mermaid", "shrink"} {
 		cmd.MarkFlagsMutuallyExclusive("until", whole)
 	}
 	return cmd
@@ -117,7 +121,14 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := cmd.OutOrStdout()
+	stop := f.progress.FollowPool(args[0], pool)
 	replayed := pool.Replay(cmd.Context(), file)
+	if f.shrink > 0 && pool.Shrink(cmd.Context(), replayed, f.shrink) {
+		err = replayed.Finding.Replay.Write(file.Path)
+	}
+	if stop(); err != nil {
+		return err
+	}
 	// A run that passes is worth drawing too: it shows what a fix changed.
 	drawn := cmp.Or(replayed.Finding, &search.Finding{Outcome: replayed.Outcome, Replay: file})
 	if f.report != "" && replayed.Finding != nil && replayed.Nearby > 0 {

@@ -41,6 +41,14 @@ type building struct {
 }
 
 func (b building) Run(ctx context.Context, scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
+	outcome := b.run(ctx, scenario, job)
+	if !job.Check {
+		b.pool.jobs.Add(1)
+	}
+	return withoutSecrets(scenario, outcome)
+}
+
+func (b building) run(ctx context.Context, scenario *scenarios.Scenario, job runner.Job) runner.Outcome {
 	if scenario.HasServers() && !job.Check {
 		var err error
 		if job.Servers, err = b.pool.servers(); err != nil {

@@ -32,6 +32,8 @@ type Finding struct {
 	// Plain is true if its steps have been seen to show it in the plain order, seed 0.
 	// NeedsSeed is true if they have been seen not to.
 	Plain, NeedsSeed bool
+	// Unfinished is true if the time for shrinking ran out while it might still get smaller.
+	Unfinished bool
 	// Flaky is set if the seed does not give the same run every time.
 	Flaky *Flaky
 }
@@ -79,7 +81,7 @@ func Follow(ctx context.Context, executor Executor, scenario *scenarios.Scenario
 	played.Steps = runner.StepsOf(scenario, job)
 	f.Replay = &scenarios.Replay{
 		Scenario: &played, Seed: job.Seed, Serial: job.Serial, Shrunk: job.Directed, Departures: job.Departures,
-		Pods:      objects.HasWorkloads(f.Outcome.Trace),
+		Pods: objects.HasWorkloads(f.Outcome.Trace), Flaky: f.Flaky != nil,
 		Violation: scenarios.Expectation{Violation: target.Property, Message: f.Violation.Message},
 	}
 	if budget > 0 && (f.Flaky == nil || f.Flaky.Repeats == flakyTries) {
@@ -137,7 +139,7 @@ func (f *Finding) adopt(o runner.Outcome) bool {
 func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scenarios.Scenario, budget time.Duration) {
 	jobFor := func(c shrink.Case) runner.Job {
 		plan := engine.Plan{Seed: f.Replay.Seed, Directed: true, Departures: c.Departures, Serial: f.Replay.Serial}
-		return runner.Job{Plan: plan, Steps: &c.Steps, Brief: true}
+		return runner.Job{Plan: plan, Steps: new(append([]scenarios.Step{}, c.Steps...)), Brief: true, Focus: f.Violation.Property}
 	}
 	original := shrink.Case{Steps: f.Replay.Scenario.Steps, Departures: f.Outcome.Departures}
 	if f.Replay.Shrunk {
@@ -148,15 +150,18 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 		Spent: func() bool { return ctx.Err() != nil || time.Now().After(deadline) },
 		// Without an earlier step, an assertion can fail with any operator.
 		KeepEarlierSteps: f.Violation.Property == "assert",
-		Try: func(c shrink.Case) shrink.Attempt {
-			o := executor.Run(ctx, scenario, jobFor(c))
-			return shrink.Attempt{
-				Fails:     Among(o.Unwaived(), f.Violation),
-				Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !Among(f.Outcome.Broken(), v) }),
-				Unapplied: o.Unapplied,
+		Try: func(cases []shrink.Case) (attempts []shrink.Attempt) {
+			for _, o := range runSome(ctx, executor, scenario, len(cases), func(i int) runner.Job { return jobFor(cases[i]) }) {
+				attempts = append(attempts, shrink.Attempt{
+					Fails:     Among(o.Unwaived(), f.Violation),
+					Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !Among(f.Outcome.Broken(), v) }),
+					Unapplied: o.Unapplied,
+				})
 			}
+			return attempts
 		},
 	})
+	f.Unfinished = smallest.Unfinished
 	// How patient a run is depends on its scenario's own steps, so play it as its file will be.
 	file, played := *f.Replay, *f.Replay.Scenario
 	played.Steps, played.Explore = smallest.Steps, nil
@@ -196,11 +201,11 @@ func describe(s *trace.Step) string {
 // Investigate fills in the result's Finding, if it failed, and those of its warnings.
 func (p *Pool) Investigate(ctx context.Context, r *Result, budget time.Duration) {
 	if r.Verdict == Fail {
-		r.Finding = Investigate(ctx, p.Executors[0], r.Scenario, runner.Seeded(r.Scenario, r.Seed, r.Serial != ""), r.Outcome, budget)
+		r.Finding = Investigate(ctx, p.Crew(), r.Scenario, runner.Seeded(r.Scenario, r.Seed, r.Serial != ""), r.Outcome, budget)
 	}
-	// The warnings share one budget, or many of them would hold up a search that passed.
-	warnings := r.Tolerated()
+	// The rest share one budget, or many of them would hold up a search that passed.
+	warnings := slices.Concat(r.Others, r.Tolerated())
 	for _, w := range warnings {
-		w.Finding = Follow(ctx, p.Executors[0], r.Scenario, w.job, w.outcome, w.Violation, budget/time.Duration(len(warnings)))
+		w.Finding = Follow(ctx, p.Crew(), r.Scenario, w.job, w.outcome, w.Violation, budget/time.Duration(len(warnings)))
 	}
 }

@@ -3,17 +3,22 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/output/redact"
 	"github.com/reconsim/reconsim/internal/play/servers"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // Executor does one job at a time.
@@ -30,6 +35,8 @@ type Pool struct {
 	builds builds
 	close  func()
 
+	jobs atomic.Int64
+
 	mu sync.Mutex
 	// broker is nil until a scenario has a real server.
 	broker *servers.Broker
@@ -42,6 +49,29 @@ func (p *Pool) Close() {
 	if p.broker != nil {
 		p.broker.Close()
 	}
+}
+
+// Jobs counts the jobs that have been done so far.
+func (p *Pool) Jobs() int { return int(p.jobs.Load()) }
+
+// withoutSecrets hides the scenario's secret values in what no run has redacted, since it never
+// began or never ended.
+func withoutSecrets(scenario *scenarios.Scenario, o runner.Outcome) runner.Outcome {
+	if o.Exercised != nil || (!o.Died && o.NoVerdict == "" && o.Invalid == nil) {
+		return o
+	}
+	hide := redact.New(scenario, cmp.Or(o.Trace, &trace.Trace{}))
+	if o.Died && o.Trace != nil {
+		o.Trace = hide.Trace()
+	}
+	for i, v := range o.Violations {
+		o.Violations[i].Message = hide.Text(v.Message) // It quotes the operator's last words.
+	}
+	o.Violations, o.NoVerdict, o.Invalid = hide.Violations(o.Violations), hide.Message(o.NoVerdict), slices.Clone(o.Invalid)
+	for i, problem := range o.Invalid {
+		o.Invalid[i] = &scenarios.Error{Pos: problem.Pos, Cause: hide.Message(problem.Cause)}
+	}
+	return o
 }
 
 // servers returns the socket at which runs borrow real servers.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
@@ -14,6 +15,9 @@ import (
 
 // nearbySeeds is how many seeds are searched for a file that no longer fits the code.
 const nearbySeeds = 50
+
+// flakyReplays is how often the run of an operator that is not deterministic must pass.
+const flakyReplays = 30
 
 // Replayed is what came of playing a replay file.
 type Replayed struct {
@@ -26,6 +30,8 @@ type Replayed struct {
 	// seeds that were run because of them.
 	Stale  []scenarios.Departure
 	Nearby int
+	// Tries counts how often the file's own run was played.
+	Tries int
 }
 
 // JobFor returns the job that plays a replay file.
@@ -46,6 +52,9 @@ func (p *Pool) Replay(ctx context.Context, file *scenarios.Replay) *Replayed {
 	}
 	outcome, stalled := Play(ctx, executor, scenario, &job)
 	r.Serial = stalled
+	for r.Tries = 1; file.Flaky && r.Tries < flakyReplays && len(outcome.Unwaived()) == 0 && outcome.NoVerdict == ""; r.Tries++ {
+		outcome = executor.Run(ctx, scenario, job)
+	}
 	r.Count(outcome)
 	r.Outcome = outcome
 	for _, i := range outcome.Unapplied {
@@ -102,6 +111,15 @@ func (r *Replayed) describeFailure(ctx context.Context, executor Executor, job r
 		r.Finding = &Finding{Violation: broken[max(at, 0)], Outcome: r.Outcome, Replay: r.File}
 		r.Finding.tryPlainOrder(ctx, executor)
 	}
+}
+
+// Shrink goes on shrinking a file's own failure, and reports whether there was one.
+func (p *Pool) Shrink(ctx context.Context, r *Replayed, budget time.Duration) bool {
+	if r.Repeats && r.Nearby == 0 {
+		r.Finding = Follow(ctx, p.Crew(), r.Scenario, JobFor(r.File), r.Finding.Outcome, r.Finding.Violation, budget)
+		r.Outcome, r.Finding.Replay.Path = r.Finding.Outcome, r.File.Path
+	}
+	return r.Repeats && r.Nearby == 0
 }
 
 // Why says in a sentence why a replay passed.

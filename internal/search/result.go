@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -35,12 +36,16 @@ type Result struct {
 	Outcome runner.Outcome
 	// Serial says why the runs from some seed on were serial, or is empty.
 	Serial string
-	// Leaked counts the runs that left goroutines behind.
-	Leaked int
-	Waived []Waived
+	// Leaked counts the runs that left goroutines behind, and LeakSite says where one waits.
+	Leaked   int
+	LeakSite string
+	Waived   []Waived
 	coverage.Coverage
 	// Warnings has each cause once, in the order in which they were first seen.
 	Warnings []*Warning
+	// Others has the further causes of failure in the seeds after Seed, the commonest first, if
+	// the search went on.
+	Others []*Warning
 	// Unscripted lists the scenario's scripted departures that applied in no run.
 	Unscripted []scenarios.Departure
 	// Finding is set once a failure has been investigated.
@@ -62,8 +67,8 @@ func (r *Result) Count(o runner.Outcome) {
 	r.Runs++
 	r.Steps += o.Steps
 	r.Digest = objects.Mix(r.Digest, o.Digest)
-	if o.Leaked {
-		r.Leaked++
+	if o.Leaked != "" {
+		r.Leaked, r.LeakSite = r.Leaked+1, cmp.Or(r.LeakSite, o.Leaked)
 	}
 	counted := map[int]bool{}
 	for _, v := range o.Waived() {
@@ -107,6 +112,7 @@ type Line struct {
 	Digest     string     `json:"digest"`
 	Violations []Breach   `json:"violations"`
 	Warnings   []*Warning `json:"warnings"`
+	Others     []*Warning `json:"others,omitempty"`
 	Seed       *int64     `json:"seed,omitempty"`
 	Replay     string     `json:"replay,omitempty"`
 	Report     string     `json:"report,omitempty"`
@@ -128,7 +134,7 @@ func (r *Result) Line() Line {
 	line := Line{
 		Scenario: r.Scenario.Name, Verdict: r.Verdict, AsExpected: r.AsExpected(), Runs: r.Runs, Steps: r.Steps,
 		Digest: fmt.Sprintf("%016x", r.Digest), Violations: Breaches(r.Scenario, r.Outcome.Broken()),
-		Replay: r.Replay, Report: r.Report, Serial: r.Serial, Waived: r.Waived, Warnings: append([]*Warning{}, r.Warnings...),
+		Replay: r.Replay, Report: r.Report, Serial: r.Serial, Others: r.Others, Waived: r.Waived, Warnings: append([]*Warning{}, r.Warnings...),
 	}
 	line.Exercised, line.NotJudged = r.Exercised, append([]coverage.Gap{}, r.NotJudged...)
 	if r.Verdict != Pass {

@@ -20,6 +20,8 @@ type Options struct {
 	// Serial starts with one reconcile at a time, without waiting for a mutex to
 	// stall a run.
 	Serial bool
+	// GoOn also runs the seeds after a failure that the scenario does not expect, for Result.Others.
+	GoOn bool
 }
 
 // Search runs seeds in order until one fails or has no verdict. If all pass it
@@ -59,12 +61,46 @@ func (p *Pool) Search(ctx context.Context, scenario *scenarios.Scenario, options
 			result.judge(runner.Seeded(scenario, runner.ReferenceSeed, result.Serial != ""), runner.Outcome{NoVerdict: why})
 		}
 	}
+	if options.GoOn && result.Verdict == Fail && scenario.Expect == nil && !result.Outcome.Died {
+		p.goOn(ctx, result, runs-result.Runs)
+	}
 	for i, d := range scenario.Script {
 		if !applied[i] {
 			result.Unscripted = append(result.Unscripted, d)
 		}
 	}
 	return result, Invalid(result.Outcome)
+}
+
+// sameAgain is the number of failures with no new cause after which a search stops going on.
+const sameAgain = 20
+
+// goOn looks for other causes in so many more seeds. What the first failure's run has broken,
+// as a cause or as an effect, is no other one.
+func (p *Pool) goOn(ctx context.Context, r *Result, left int) {
+	next, repeats := r.Seed+1, 0
+	for left > 0 {
+		p.inOrder(ctx, r.Scenario, next, left, r.Serial != "", func(seed int64, o runner.Outcome, stalled string) bool {
+			next, left = seed+1, left-1
+			if o.Failed() {
+				v := o.Broken()[0]
+				at := slices.IndexFunc(r.Others, func(w *Warning) bool { return Among(w.outcome.Broken(), v) })
+				switch repeats++; {
+				case Among(r.Outcome.Broken(), v):
+				case at >= 0:
+					r.Others[at].Count++
+				case len(r.Others) < sameAgain:
+					job := runner.Seeded(r.Scenario, seed, r.Serial != "" || stalled != "")
+					repeats, r.Others = 0, append(r.Others, &Warning{Breach: Breach{v.Property, v.Message}, Count: 1, Seed: seed, Violation: v, job: job, outcome: o})
+				}
+			}
+			if repeats >= sameAgain || o.NoVerdict != "" || o.Died || stalled != "" {
+				left = 0
+			}
+			return left > 0 && !o.Failed()
+		})
+	}
+	slices.SortStableFunc(r.Others, func(a, b *Warning) int { return b.Count - a.Count })
 }
 
 // judge takes a run's verdict for the result's, unless it passed.

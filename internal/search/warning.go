@@ -11,7 +11,7 @@ import (
 // name into each.
 const maxWarnings = 100
 
-// Warning is the runs that gave a warning for one cause.
+// Warning is the runs that gave a warning, or failed, for one cause.
 type Warning struct {
 	Breach
 	// Count is the runs that gave it, and Seed the first of them.

@@ -7,21 +7,21 @@ import "slices"
 
 // List has every property that judges every run.
 var List = []Traits{
-	{Name: "stays-up", Depth: Outage},
-	{Name: "no-lost-finalizer", Safety: true},
-	{Name: "no-resurrection", Safety: true},
-	{Name: "no-duplicates", Compares: true},
-	{Name: "terminates", OfTeardown: true},
-	{Name: "settles"},
-	{Name: "no-missed-wakeup", Needs: RestAfterTheSteps, Probes: true},
-	{Name: "no-leaks", Needs: RestAtTheEnd, OfTeardown: true, Safety: true},
-	{Name: "same-outcome", Depth: Result, Needs: RestAfterTheSteps, Compares: true},
-	{Name: "same-as-fresh", Warns: true, Depth: Result, Needs: RestAfterTheSteps},
-	{Name: "honest-status", Warns: true},
-	{Name: "no-lost-update", Warns: true, Safety: true},
-	{Name: "backs-off", Warns: true, Needs: RestAfterTheSteps},
-	{Name: "repairs-drift", Warns: true, Depth: Result, Needs: RestAfterTheSteps},
-	{Name: "spares-others", Warns: true, Safety: true},
+	{Name: "stays-up", Depth: Outage, Fix: "return an error in place of a panic or an exit, and check what a failed call or a restart leaves empty."},
+	{Name: "no-lost-finalizer", Safety: true, Fix: "change finalizers with an update, or with a patch that has an optimistic lock."},
+	{Name: "no-resurrection", Safety: true, Fix: "write to the reconciled object with an update or a patch, never with a create-or-update."},
+	{Name: "no-duplicates", Compares: true, Fix: "give what you create a name or a key that follows from its owner, so that a second try finds the first."},
+	{Name: "terminates", OfTeardown: true, Fix: "handle deletion first, and let cleanup succeed when what it needs or removes is already gone."},
+	{Name: "settles", Fix: "write only what differs, and keep times and map order out of what you compare."},
+	{Name: "no-missed-wakeup", Needs: RestAfterTheSteps, Probes: true, Fix: "watch all that you read, and return each error, so that the key is tried again."},
+	{Name: "no-leaks", Needs: RestAtTheEnd, OfTeardown: true, Safety: true, Fix: "add the finalizer and note the name before you create, and remove it only once cleanup has succeeded."},
+	{Name: "same-outcome", Depth: Result, Needs: RestAfterTheSteps, Compares: true, Fix: "judge each write by the object that it changes, not by a note that an earlier step was done."},
+	{Name: "same-as-fresh", Warns: true, Depth: Result, Needs: RestAfterTheSteps, Fix: "work out all that should exist from the spec, and also remove what no longer should."},
+	{Name: "honest-status", Warns: true, Fix: "report Ready only once the workload's observedGeneration and updated replicas have caught up."},
+	{Name: "no-lost-update", Warns: true, Safety: true, Fix: "send the resourceVersion that you read, or patch only the fields that you own."},
+	{Name: "backs-off", Warns: true, Needs: RestAfterTheSteps, Fix: "return the error in place of a fixed RequeueAfter, and do not repeat a request that can never pass."},
+	{Name: "repairs-drift", Warns: true, Depth: Result, Needs: RestAfterTheSteps, Fix: "watch your children, poll your remote, and compare with what is there, not with what you last sent."},
+	{Name: "spares-others", Warns: true, Safety: true, Fix: "check an owner reference or a label with the owner's UID before you change or delete an object."},
 	{Name: "assert", Depth: Claim},
 }
 
@@ -29,6 +29,8 @@ var List = []Traits{
 type Traits struct {
 	Name  string
 	Depth Depth
+	// Fix says what mends most bugs of this kind.
+	Fix string
 	// Warns is true if all that it finds are warnings.
 	Warns bool
 	// Needs is the rest that a run must have been given before a violation counts.

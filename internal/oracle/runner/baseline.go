@@ -26,6 +26,8 @@ type baselines struct {
 	// slow is true if the operators do things long after they look quiet, so that
 	// every run must be patient.
 	slow bool
+	// focus is that of the job in hand.
+	focus string
 	// err is the stall of a baseline that was made on demand.
 	err error
 	// own is for the scenario's own steps. hasty and patient are for the latest other ones.

@@ -18,7 +18,7 @@ const inheritanceProofs = 3
 // what the remote holds. The sign is that the plain order passed at first, and no longer does.
 func (b *baselines) unlessInherited(outcome Outcome) Outcome {
 	inProcess := slices.ContainsFunc(b.runner.subject.Operators, func(o process.Spec) bool { return o.Main == "" })
-	if !outcome.Failed() || !inProcess {
+	if !outcome.Failed() || !inProcess || b.focus != "" {
 		return outcome
 	}
 	property := outcome.Broken()[0].Property

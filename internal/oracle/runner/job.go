@@ -25,6 +25,8 @@ type Job struct {
 	Full, Brief bool `json:",omitempty"`
 	// States asks for Outcome.States, and Calls for Outcome.Calls.
 	States, Calls bool `json:",omitempty"`
+	// Focus, if set, is the one property that is worth further runs.
+	Focus string `json:",omitempty"`
 	// Guided is true for a run that a hunt has made from another, so that no seed alone repeats it.
 	Guided bool `json:"-"`
 	// NoWorkloads leaves the stand-ins for workloads out of the run and its baselines.
@@ -90,8 +92,8 @@ type Outcome struct {
 	Died bool `json:",omitempty"`
 	// Spoiled is true if the process should run nothing more.
 	Spoiled bool `json:",omitempty"`
-	// Leaked is true if goroutines outlived the run.
-	Leaked bool `json:",omitempty"`
+	// Leaked, if goroutines outlived the run, says where one of them waits.
+	Leaked string `json:",omitempty"`
 
 	// Trace has no Secret values in it.
 	Trace *trace.Trace `json:",omitempty"`

@@ -58,11 +58,17 @@ func (r *Runner) violations(played *engine.Played, scenario *scenarios.Scenario,
 		},
 		Empty: func() *properties.Baseline { return known.emptyCluster(scenario) },
 	}
+	if scenario.Workloads == scenarios.Hold {
+		run.Fresh = nil // An operator that waits for a rollout stops halfway through an edit.
+	}
 	if len(r.subject.Properties) > 0 {
 		run.Scheme = r.scheme()
 	}
 	for _, property := range r.properties {
 		traits, reason := traitsOf(property.Name), ""
+		if known.focus != "" && known.focus != property.Name && (traits.Compares || traits.Warns) {
+			continue
+		}
 		run.NotJudged = func(why string) { reason = why }
 		var found []trace.Violation
 		if !traits.Compares || !lack.Hinder(played.Lacks) { // It would cost more runs, and then not count.

@@ -86,6 +86,7 @@ func (r *Runner) Run(job Job) Outcome {
 	if err != nil {
 		return failed(err)
 	}
+	known.focus = job.Focus
 	outcome := r.judged(job, known)
 	if earlier, hidden := r.beforeLastDeletions(job, known, outcome); hidden {
 		outcome = earlier
@@ -106,7 +107,7 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 	if err != nil {
 		return failed(err)
 	}
-	violations := played.violations
+	hide := sync.OnceValue(func() *redact.Redactor { return redact.New(r.scenario, played.Trace) })
 	outcome := Outcome{
 		Steps: played.Trace.Last(), Digest: record.Digest(played.Trace),
 		NoVerdict: cmp.Or(played.doubt, played.NoVerdict), Leaked: played.Leaked, Unapplied: played.Unapplied, Lacks: played.Lacks,
@@ -116,20 +117,27 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 		outcome.States = played.States
 	}
 	if tape := r.subject.Servers.Tape; tape != nil {
-		outcome.secretAnswers = holdsSecret(tape, played.Trace)
+		outcome.secretAnswers = holdsSecret(tape, r.scenario)
 	}
 	if job.Calls {
 		outcome.Calls = coverage.Calls(played.Trace)
+		for i, call := range outcome.Calls {
+			if call.Remote {
+				outcome.Calls[i].Move = hide().Move(call.Move)
+			}
+		}
 	}
 	if job.Full || (played.weight == failing && !job.Brief) {
 		played.ResolveSites()
 		r.judge(&played, scenario, known) // Again, to name source lines.
-		outcome.Departures = played.Departures()
-		outcome.Trace, violations = redact.Trace(played.Trace, played.violations)
-	} else if len(violations) > 0 {
-		violations = redact.Violations(played.Trace, violations)
+		outcome.Departures, outcome.Trace = hide().Departures(played.Departures()), hide().Trace()
 	}
-	outcome.Violations, outcome.Warnings = split(scenario, violations)
+	if len(played.violations) > 0 {
+		outcome.Violations, outcome.Warnings = split(scenario, hide().Violations(played.violations))
+	}
+	if outcome.NoVerdict != "" {
+		outcome.NoVerdict = hide().Message(outcome.NoVerdict)
+	}
 	return outcome
 }
 
@@ -139,7 +147,7 @@ func (r *Runner) try(job Job) Outcome {
 		return failed(err)
 	}
 	outcome := Outcome{NoVerdict: played.NoVerdict, Lacks: played.Lacks, Wanted: played.Wanted}
-	outcome.Trace, _ = redact.Trace(played.Trace, nil)
+	outcome.Trace = redact.New(r.scenario, played.Trace).Trace()
 	return outcome
 }
 

@@ -2,13 +2,12 @@ package runner
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/reconsim/reconsim/internal/output/redact"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/play/record"
-	"github.com/reconsim/reconsim/internal/play/specs"
 	"github.com/reconsim/reconsim/scenarios"
-	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // runSuite plays a test binary. No property judges it: its own assertions do.
@@ -21,19 +20,15 @@ func (r *Runner) runSuite(job Job) Outcome {
 		Steps: played.Trace.Last(), Digest: record.Digest(played.Trace), NoVerdict: played.NoVerdict,
 		Unapplied: played.Unapplied, Suite: run,
 	}
-	failures := slices.DeleteFunc(slices.Clone(run.Specs), func(s *specs.Spec) bool { return !s.Failed })
-	messages := make([]trace.Violation, len(failures))
-	for i, s := range failures {
-		messages[i].Message = s.Message
-	}
+	hide := sync.OnceValue(func() *redact.Redactor { return redact.New(r.scenario, played.Trace) })
 	if job.Full {
 		played.ResolveSites()
-		outcome.Trace, messages = redact.Trace(played.Trace, messages)
-	} else if len(messages) > 0 {
-		messages = redact.Violations(played.Trace, messages)
+		outcome.Trace = hide().Trace()
 	}
-	for i, s := range failures {
-		s.Message = messages[i].Message
+	for _, s := range run.Specs {
+		if s.Failed {
+			s.Message = hide().Text(s.Message)
+		}
 	}
 	if !job.Brief {
 		// The order is the plain one but for the delays, so who overtook whom follows from those.

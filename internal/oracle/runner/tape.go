@@ -1,11 +1,9 @@
 package runner
 
 import (
-	"slices"
-
-	"github.com/reconsim/reconsim/internal/output/redact"
+	"github.com/reconsim/reconsim/internal/output/secret"
 	"github.com/reconsim/reconsim/internal/play/servers"
-	"github.com/reconsim/reconsim/sim/trace"
+	"github.com/reconsim/reconsim/scenarios"
 )
 
 // taped does a job while the answers of real servers are recorded, or are played from the job's
@@ -34,9 +32,11 @@ func (r *Runner) taped(job Job) Outcome {
 
 // holdsSecret reports whether a server has said the value of a Secret that the user gave. Those
 // that an operator makes up in a run are nobody's.
-func holdsSecret(tape *servers.Tape, t *trace.Trace) bool {
-	given := *t
-	given.Changes = slices.DeleteFunc(slices.Clone(t.Changes), func(c trace.Change) bool { return t.Steps[c.Step].Role != trace.User })
-	said := tape.Text()
-	return redact.Violations(&given, []trace.Violation{{Message: said}})[0].Message != said
+func holdsSecret(tape *servers.Tape, scenario *scenarios.Scenario) bool {
+	said, values := tape.Text(), secret.Of(scenario.Secrets())
+	m, found := values.Find(said, 0)
+	for found && m.Word { // Such as the name of a user, which the server says at each login.
+		m, found = values.Find(said, m.To)
+	}
+	return found
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconsim/reconsim/internal/oracle/builtin"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/search"
@@ -42,6 +43,9 @@ func Result(w io.Writer, r *search.Result, repeat string) {
 		files(w, r.Replay, r.Report)
 		fmt.Fprintln(w)
 	}
+	for _, other := range r.Others {
+		cause(w, "Another cause", other)
+	}
 	warnings(w, r)
 }
 
@@ -65,18 +69,21 @@ func AndWarnings(count int) string {
 // warnings writes those that the result's own finding does not tell of.
 func warnings(w io.Writer, r *search.Result) {
 	for _, warning := range r.Tolerated() {
-		if r.Finding != nil && search.Same(r.Finding.Violation, warning.Violation) {
-			continue
+		if r.Finding == nil || !search.Same(r.Finding.Violation, warning.Violation) {
+			cause(w, "Warning", warning)
 		}
-		fmt.Fprintf(w, "\n  Warning in %s, first at seed %d:\n", Count(warning.Count, "run"), warning.Seed)
-		if warning.Finding == nil {
-			fmt.Fprintf(w, "  %s\n", headline(warning.Property+": "+warning.Message))
-			continue
-		}
-		Finding(w, warning.Finding)
-		fmt.Fprintln(w)
-		files(w, warning.Replay, warning.Report)
 	}
+}
+
+func cause(w io.Writer, heading string, runs *search.Warning) {
+	fmt.Fprintf(w, "\n  %s in %s, first at seed %d:\n", heading, Count(runs.Count, "run"), runs.Seed)
+	if runs.Finding == nil {
+		fmt.Fprintf(w, "  %s\n", headline(runs.Property+": "+runs.Message))
+		return
+	}
+	Finding(w, runs.Finding)
+	fmt.Fprintln(w)
+	files(w, runs.Replay, runs.Report)
 }
 
 func seedOf(r *search.Result) string {
@@ -102,7 +109,7 @@ func notes(w io.Writer, r *search.Result) {
 		fmt.Fprintf(w, "  note: ran one reconcile at a time: %s\n", r.Serial)
 	}
 	if r.Leaked > 0 {
-		fmt.Fprintf(w, "  note: in %s a goroutine of the operator did not end with its context\n", Count(r.Leaked, "run"))
+		fmt.Fprintf(w, "  note: in %s a goroutine of the operator did not end with its context; it waits at %s\n", Count(r.Leaked, "run"), Plain(r.LeakSite))
 	}
 }
 
@@ -125,7 +132,11 @@ func Finding(w io.Writer, f *search.Finding) {
 	case f.Replay.Shrunk && len(f.Replay.Departures) == 0:
 		fmt.Fprintf(w, "\n  It needs no fault, but the names, delays or order of cached lists that seed %d picks: seed 0 does not show it.\n", f.Replay.Seed)
 	case f.Replay.Shrunk:
-		fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
+		if f.Unfinished {
+			fmt.Fprintln(w, "\n  This differs from the plain order, and it may not need all of it:")
+		} else {
+			fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
+		}
 		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), storyLines/2)] {
 			fmt.Fprintf(w, "    - %s\n", Plain(d.String()))
 		}
@@ -136,19 +147,31 @@ func Finding(w io.Writer, f *search.Finding) {
 	if t := f.Outcome.Trace; t != nil {
 		fmt.Fprintln(w, "\n  What led there:")
 		writeStory(w, story(t, v))
+		writeLogs(w, t, v)
 	}
 	also(w, v, f.Outcome.Broken())
+	if traits, _ := builtin.Lookup(v.Property); traits.Fix != "" {
+		fmt.Fprintf(w, "\n  The usual fix: %s\n", traits.Fix)
+	}
+	if f.Unfinished {
+		fmt.Fprintln(w, "\n  The time for shrinking ran out. To go on: reconsim replay FILE --shrink 1m")
+	}
 	if flaky := f.Flaky; flaky != nil {
-		cause := "The operator is not deterministic"
+		why := "The operator is not deterministic"
 		if len(flaky.Servers) > 0 {
-			cause = "The answers of " + Plain(strings.Join(flaky.Servers, ", ")) + " differ between runs"
+			why = "The answers of " + Plain(strings.Join(flaky.Servers, ", ")) + " differ between runs"
 		}
-		fmt.Fprintf(w, "\n  %s: the violation came back in %d of %d runs of this seed.\n", cause, flaky.Repeats, flaky.Tries)
+		fmt.Fprintf(w, "\n  %s: the violation came back in %d of %d runs of this seed.\n", why, flaky.Repeats, flaky.Tries)
 		if flaky.Divergence != "" {
 			fmt.Fprintf(w, "  Two of them first part %s.\n", Plain(flaky.Divergence))
 		}
+		if len(flaky.Servers) == 0 {
+			fmt.Fprintln(w, "  "+mapOrder)
+		}
 	}
 }
+
+const mapOrder = "The usual cause is the order of a map. An operator that runs as a program has that seeded too (docs/programs.md)."
 
 // also lists the other objects for which a run broke the property, and the other
 // properties that it broke, each once.
@@ -187,6 +210,9 @@ func Replayed(w io.Writer, r *search.Replayed) {
 		fmt.Fprintf(w, "FAIL  %s: the failure repeats\n", path)
 	default:
 		fmt.Fprintf(w, "FAIL  %s: %s now holds, but another property breaks\n", path, r.File.Violation.Violation)
+	}
+	if r.File.Flaky {
+		fmt.Fprintf(w, "  The run was played %s, since it was not the same each time when it was saved.\n  %s\n", Count(r.Tries, "time"), mapOrder)
 	}
 	for _, d := range r.Stale {
 		fmt.Fprintf(w, "  no longer applies: %s\n", Plain(d.String()))

@@ -7,8 +7,8 @@ import (
 )
 
 // content hides secrets in what a remote holds. One that is not in quotes takes the JSON with it.
-func (s *secrets) content(c trace.Content) trace.Content {
-	clean := trace.Content{Name: s.replacer.Replace(c.Name), Fields: s.body(trace.Ref{}, c.Fields)}
+func (r *Redactor) content(c trace.Content) trace.Content {
+	clean := trace.Content{Name: r.Text(c.Name), Fields: r.body(trace.Ref{}, c.Fields)}
 	if !json.Valid(clean.Fields) {
 		clean.Fields = json.RawMessage(`{}`)
 	}

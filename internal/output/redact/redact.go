@@ -2,12 +2,10 @@
 package redact
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -16,129 +14,193 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconsim/reconsim/internal/cluster/actions"
+	"github.com/reconsim/reconsim/internal/output/secret"
+	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
 const (
-	// shortest is the length from which a value is also looked for outside Secrets.
-	// Anything shorter turns up by chance in ordinary words.
-	shortest       = 5
 	lastApplied    = "kubectl.kubernetes.io/last-applied-configuration"
 	withheldSecret = "(a Secret, withheld)"
 )
 
-// secrets gives each value a placeholder, so that a diff still shows a change.
-type secrets struct {
-	placeholders map[string]string // by the encoded value
-	replacer     *strings.Replacer
-	copies       map[*unstructured.Unstructured]*unstructured.Unstructured
+// Redactor knows the secret values of one run.
+type Redactor struct {
+	trace  *trace.Trace
+	values secret.Set
+	copies map[*unstructured.Unstructured]*unstructured.Unstructured
+	// leaked has the numbers of the values that the trace holds outside Secrets, once clean is set.
+	leaked map[int]bool
+	clean  *trace.Trace
 }
 
 func isSecret(ref trace.Ref) bool { return ref.Group == "" && ref.Kind == "Secret" }
 
-func collect(t *trace.Trace) *secrets {
-	s := &secrets{placeholders: map[string]string{}, copies: map[*unstructured.Unstructured]*unstructured.Unstructured{}}
-	spellings := map[string]string{}
-	public := sync.OnceValue(func() string { return names(t) })
+func decoded(encoded any) string {
+	value, _ := base64.StdEncoding.DecodeString(fmt.Sprint(encoded)) // The server has checked it.
+	return string(value)
+}
+
+// New returns the redactor for the Secrets of a run, and for those of its scenario, which
+// may have others.
+func New(scenario *scenarios.Scenario, t *trace.Trace) *Redactor {
+	r := &Redactor{trace: t, copies: map[*unstructured.Unstructured]*unstructured.Unstructured{}, leaked: map[int]bool{}}
+	public, things := sync.OnceValue(func() string { return names(scenario, t) }), sync.OnceValue(func() string { return remoteThings(t) })
+	r.values.Public = func(text string) bool { return strings.Contains(public(), text) }
+	added := map[string]bool{}
+	add := func(value string) {
+		if !added[value] {
+			added[value] = true
+			r.values.Add(value)
+		}
+	}
 	for _, c := range t.Changes {
 		if c.New == nil || !isSecret(trace.RefOf(c.New)) {
 			continue
 		}
-		data, _, _ := unstructured.NestedStringMap(c.New.Object, "data")
+		data, _ := c.New.Object["data"].(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(data)) {
-			encoded := data[key]
-			if s.placeholders[encoded] != "" {
-				continue
-			}
-			s.placeholders[encoded] = fmt.Sprintf("(secret %d)", len(s.placeholders)+1)
-			value, _ := base64.StdEncoding.DecodeString(encoded) // The server has checked it.
-			plain := strings.TrimSpace(string(value))
-			escaped, _ := json.Marshal(plain) // A string always encodes.
-			for _, spelling := range []string{encoded, plain, string(escaped[1 : len(escaped)-1]), url.QueryEscape(plain)} {
-				if len(plain) >= shortest && !strings.Contains(public(), spelling) {
-					spellings[spelling] = s.placeholders[encoded]
-				}
+			// An operator also puts into its Secrets what it has called a database or a user.
+			if value := decoded(data[key]); t.Steps[c.Step].Role == trace.Operator && strings.Contains(things(), "/"+value+"\n") {
+				r.values.Name(value)
+			} else {
+				add(value)
 			}
 		}
 	}
-	var pairs []string
-	for _, spelling := range slices.SortedFunc(maps.Keys(spellings), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs = append(pairs, spelling, spellings[spelling])
+	for _, value := range scenario.Secrets() {
+		add(value)
 	}
-	s.replacer = strings.NewReplacer(pairs...)
-	return s
+	return r
 }
 
 // names returns the names in a run, which a report cannot do without. A value that
 // is part of one, such as a user named after its namespace, is no secret there.
-func names(t *trace.Trace) string {
+func names(scenario *scenarios.Scenario, t *trace.Trace) string {
 	var all strings.Builder
+	for _, remote := range scenario.Remotes {
+		fmt.Fprintln(&all, remote.Hosts)
+	}
 	for _, c := range t.Changes {
-		o := c.Object()
-		fmt.Fprintln(&all, o.GetAPIVersion(), trace.RefOf(o), o.GetFinalizers())
+		if o := c.Object(); c.Old == nil || len(o.GetFinalizers()) > 0 {
+			fmt.Fprintln(&all, o.GetAPIVersion(), trace.RefOf(o), o.GetFinalizers())
+		}
 	}
 	return all.String()
 }
 
-// Violations returns a run's violations without the values of its Secrets.
-func Violations(t *trace.Trace, violations []trace.Violation) []trace.Violation {
-	return collect(t).violations(violations)
+func remoteThings(t *trace.Trace) string {
+	var all strings.Builder
+	for _, s := range t.Steps {
+		for _, name := range s.Made {
+			fmt.Fprintln(&all, name)
+		}
+	}
+	return all.String()
 }
 
-// Trace returns copies of a trace and its violations without the values of
-// Secrets. It also turns protobuf bodies into JSON, in which it can find them.
-func Trace(t *trace.Trace, violations []trace.Violation) (*trace.Trace, []trace.Violation) {
-	s := collect(t)
-	clean := *t
+// Text is for what an operator, a server or a user has written.
+func (r *Redactor) Text(text string) string {
+	return r.values.Replace(text, func(m secret.Match) string {
+		r.leaked[m.Number] = true
+		return secret.Placeholder(m.Number)
+	})
+}
+
+// Message is for a text that has our own words too. A value that could be one of those is
+// hidden only if it has got out of its Secret.
+func (r *Redactor) Message(text string) string {
+	return r.values.Replace(text, func(m secret.Match) string {
+		if m.Word {
+			if r.Trace(); !r.leaked[m.Number] {
+				return text[m.From:m.To]
+			}
+		}
+		return secret.Placeholder(m.Number)
+	})
+}
+
+// Move returns one that matches the same move, with a wildcard in place of each value.
+func (r *Redactor) Move(m scenarios.Move) scenarios.Move {
+	if _, address, _ := strings.Cut(m.Action, " "); strings.Contains(address, "/") {
+		m.Action = m.Action[:len(m.Action)-len(address)] + r.values.Replace(address, func(secret.Match) string { return "*" })
+	}
+	return m
+}
+
+// Departures returns copies whose moves are as Move returns them.
+func (r *Redactor) Departures(departures []scenarios.Departure) []scenarios.Departure {
+	clean := slices.Clone(departures)
+	for i := range clean {
+		d := &clean[i]
+		d.At = r.Move(d.At)
+		for _, move := range []**scenarios.Move{&d.Hold, &d.Until, &d.After} {
+			if *move != nil {
+				*move = new(r.Move(**move))
+			}
+		}
+	}
+	return clean
+}
+
+// Trace returns a copy of the trace without the values. It also turns protobuf bodies into
+// JSON, in which it can find them.
+func (r *Redactor) Trace() *trace.Trace {
+	if r.clean != nil {
+		return r.clean
+	}
+	t, clean := r.trace, *r.trace
 	clean.Steps, clean.Changes, clean.Failures = slices.Clone(t.Steps), slices.Clone(t.Changes), slices.Clone(t.Failures)
 	for i, step := range t.Steps {
-		clean.Steps[i] = s.step(*step)
+		clean.Steps[i] = r.step(*step)
 	}
 	for i, c := range t.Changes {
-		clean.Changes[i].Old, clean.Changes[i].New = s.object(c.Old), s.object(c.New)
+		clean.Changes[i].Old, clean.Changes[i].New = r.object(c.Old), r.object(c.New)
 	}
+	r.clean = &clean
 	for i, f := range t.Failures {
-		clean.Failures[i].Message = s.replacer.Replace(f.Message)
+		clean.Failures[i].Message = r.Message(f.Message)
 	}
-	return &clean, s.violations(violations)
+	return r.clean
 }
 
-func (s *secrets) violations(violations []trace.Violation) []trace.Violation {
+// Violations returns copies without the values.
+func (r *Redactor) Violations(violations []trace.Violation) []trace.Violation {
 	clean := slices.Clone(violations)
 	for i, v := range clean {
-		clean[i].Message, clean[i].Cause, clean[i].Details = s.replacer.Replace(v.Message), s.replacer.Replace(v.Cause), s.texts(v.Details)
+		clean[i].Message, clean[i].Cause, clean[i].Details = r.Message(v.Message), r.Message(v.Cause), each(v.Details, r.Message)
 	}
 	return clean
 }
 
-func (s *secrets) texts(texts []string) []string {
+func each(texts []string, hide func(string) string) []string {
 	clean := slices.Clone(texts)
 	for i, text := range clean {
-		clean[i] = s.replacer.Replace(text)
+		clean[i] = hide(text)
 	}
 	return clean
 }
 
-func (s *secrets) step(step trace.Step) *trace.Step {
-	step.Error, step.Logs = s.replacer.Replace(step.Error), s.texts(step.Logs)
-	step.Made, step.Removed = s.texts(step.Made), s.texts(step.Removed)
+func (r *Redactor) step(step trace.Step) *trace.Step {
+	step.Error, step.Logs = r.Text(step.Error), each(step.Logs, r.Text)
+	step.Made, step.Removed = each(step.Made, r.Text), each(step.Removed, r.Text)
 	step.Written = slices.Clone(step.Written)
 	for i, content := range step.Written {
-		step.Written[i] = s.content(content)
+		step.Written[i] = r.content(content)
 	}
 	if step.Kind == trace.Remote {
-		step.Action = s.replacer.Replace(step.Action)
+		step.Action = r.Text(step.Action)
 	}
 	if step.Call != nil {
 		call := *step.Call
-		call.URL = s.replacer.Replace(call.URL)
-		call.Request, call.Reply = s.body(step.Object, call.Request), s.body(step.Object, call.Reply)
+		call.URL = r.Text(call.URL)
+		call.Request, call.Reply = r.body(step.Object, call.Request), r.body(step.Object, call.Reply)
 		step.Call = &call
 	}
 	return &step
 }
 
-func (s *secrets) body(about trace.Ref, body []byte) []byte {
+func (r *Redactor) body(about trace.Ref, body []byte) []byte {
 	switch {
 	case len(body) == 0:
 		return nil
@@ -147,48 +209,55 @@ func (s *secrets) body(about trace.Ref, body []byte) []byte {
 	case actions.IsProtobuf(body):
 		body, _ = json.Marshal(actions.Decode(body, clientgoscheme.Scheme)) // What was decoded encodes.
 	}
-	return []byte(s.replacer.Replace(string(body)))
+	return []byte(r.Text(string(body)))
 }
 
-func (s *secrets) object(o *unstructured.Unstructured) *unstructured.Unstructured {
-	if o == nil || len(s.placeholders) == 0 || o.GetKind() == "CustomResourceDefinition" {
+// validLabel turns a placeholder into what a label can hold.
+var validLabel = strings.NewReplacer("(", "", ")", "", " ", "-")
+
+func (r *Redactor) object(o *unstructured.Unstructured) *unstructured.Unstructured {
+	if o == nil || r.values.Empty() || o.GetKind() == "CustomResourceDefinition" {
 		return o
 	}
-	if s.copies[o] != nil {
-		return s.copies[o]
+	if r.copies[o] != nil {
+		return r.copies[o]
 	}
 	clean := o.DeepCopy()
-	s.copies[o] = clean
+	r.copies[o] = clean
 	if isSecret(trace.RefOf(o)) {
 		data, _ := clean.Object["data"].(map[string]any)
 		for key, value := range data {
 			// Still base64, so that the object stays a valid Secret.
-			data[key] = base64.StdEncoding.EncodeToString([]byte(s.placeholders[fmt.Sprint(value)]))
+			data[key] = base64.StdEncoding.EncodeToString([]byte(secret.Placeholder(r.values.Name(decoded(value)))))
 		}
 		unstructured.RemoveNestedField(clean.Object, "metadata", "annotations", lastApplied)
 		return clean
 	}
 	for field, value := range clean.Object {
 		if metadata, _ := value.(map[string]any); field == "metadata" {
-			s.scrub(metadata["annotations"])
+			r.scrub(metadata["annotations"])
+			labels, _ := metadata["labels"].(map[string]any)
+			for key, label := range labels {
+				labels[key] = validLabel.Replace(r.Text(fmt.Sprint(label)))
+			}
 		} else if field != "apiVersion" && field != "kind" {
-			clean.Object[field] = s.scrub(value)
+			clean.Object[field] = r.scrub(value)
 		}
 	}
 	return clean
 }
 
-func (s *secrets) scrub(value any) any {
+func (r *Redactor) scrub(value any) any {
 	switch v := value.(type) {
 	case string:
-		return s.replacer.Replace(v)
+		return r.Text(v)
 	case map[string]any:
 		for key, item := range v {
-			v[key] = s.scrub(item)
+			v[key] = r.scrub(item)
 		}
 	case []any:
 		for i, item := range v {
-			v[i] = s.scrub(item)
+			v[i] = r.scrub(item)
 		}
 	}
 	return value

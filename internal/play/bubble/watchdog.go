@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -95,6 +96,22 @@ func newestBubble() []callsite.Goroutine {
 	}
 	return newest
 }
+
+// leakSite is worked out once, since a dump of all goroutines is costly.
+var leakSite = sync.OnceValue(func() string {
+	var sites []string
+	for _, g := range newestBubble() {
+		if site := callsite.Innermost(g.Frames); site != "" {
+			return site
+		}
+		sites = append(sites, where(g))
+	}
+	return cmp.Or(append(sites, "an unknown place")...)
+})
+
+// LeakSite says where a goroutine waits that the first leaking run of this process has left
+// behind. It is to be called right after a run that has leaked.
+func LeakSite() string { return leakSite() }
 
 func stateIs(g callsite.Goroutine, states ...string) bool {
 	return slices.ContainsFunc(states, func(state string) bool { return strings.HasPrefix(g.State, state) })

@@ -98,8 +98,8 @@ type Played struct {
 	BadInput error
 	// Late is true if a patient wait saw a change that a hasty one would have missed.
 	Late bool
-	// Leaked is true if goroutines outlived the run.
-	Leaked bool
+	// Leaked, if goroutines outlived the run, says where one of them waits.
+	Leaked string
 	// States has a hash of each state that the cluster was in.
 	States []uint64
 	// Unapplied lists the positions in Plan.Departures of those whose move never came.

@@ -73,9 +73,12 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	r.remotes.noteWanted()
 	status := r.quiet.Status()
 	played := &Played{
-		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late, Leaked: leaked,
+		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late,
 		States: status.States, Unapplied: r.scheduler.Unapplied(), stage: r.stage,
 		Lacks: r.lacks.All(), Varying: varying, Wanted: r.fleet.wanted, Controllers: r.fleet.controllers(),
+	}
+	if leaked {
+		played.Leaked = bubble.LeakSite()
 	}
 	if why := r.noVerdict.Load(); why != nil {
 		played.NoVerdict = *why

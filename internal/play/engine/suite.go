@@ -71,11 +71,11 @@ type suiteRun struct {
 // Unless the plan is directed, its seed draws the delays of a busy machine.
 func PlaySuite(suite Suite, scenario *scenarios.Scenario, plan Plan) (*Played, *SuiteRun, error) {
 	r := &suiteRun{run: newRun(&Subject{}, scenario, plan), suite: suite, machine: busy.New(plan.Seed, !plan.Directed)}
-	leaked, stall := bubble.Run(r.play, bubble.Options{})
+	_, stall := bubble.Run(r.play, bubble.Options{})
 	if stall != nil {
 		return nil, nil, stall
 	}
-	played := &Played{Trace: r.recorder.Trace(), Leaked: leaked, Unapplied: r.scheduler.Unapplied(), stage: r.stage}
+	played := &Played{Trace: r.recorder.Trace(), Unapplied: r.scheduler.Unapplied(), stage: r.stage}
 	if why := r.noVerdict.Load(); why != nil {
 		played.NoVerdict = *why
 	}

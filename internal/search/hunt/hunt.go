@@ -66,6 +66,8 @@ type Hunt struct {
 	// mu guards the scenarios' states and what they hold.
 	mu        sync.Mutex
 	scenarios []*scenarioState
+	// resting has the workers that have run out of work, and that no other has borrowed.
+	resting []int
 }
 
 // New returns a hunt that has not started.
@@ -119,6 +121,7 @@ func (h *Hunt) work(ctx context.Context, worker int) {
 	var q *scenarioState
 	for ctx.Err() == nil {
 		if q = h.claim(q); q == nil {
+			h.rest(worker)
 			return
 		}
 		start := time.Now()
@@ -158,7 +161,7 @@ func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Execu
 	if l := h.takeLead(q); l != nil {
 		budget := h.shrinkBudget()
 		h.mu.Unlock()
-		found := l.investigate(ctx, executor, q.Scenario, budget)
+		found := l.investigate(ctx, h.crew(q, executor), q.Scenario, budget)
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		q.solve(l, found)
@@ -180,6 +183,26 @@ func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Execu
 		q.record(job, outcome)
 	}
 	return true
+}
+
+func (h *Hunt) rest(workers ...int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.resting = append(h.resting, workers...)
+}
+
+// crew lets the workers that rest help with shrinking.
+func (h *Hunt) crew(q *scenarioState, own search.Executor) search.Crew {
+	return search.Crew{Executor: own, Borrow: func() (idle []search.Executor, giveBack func()) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		workers := h.resting
+		for _, worker := range workers {
+			idle = append(idle, q.Executors[worker])
+		}
+		h.resting = nil
+		return idle, func() { h.rest(workers...) }
+	}}
 }
 
 func (h *Hunt) takeLead(q *scenarioState) *lead {

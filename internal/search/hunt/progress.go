@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/search"
 )
 
 const (
@@ -53,6 +54,22 @@ func (p *Progress) FollowLine(line func(elapsed time.Duration) string) (stop fun
 	return p.follow(line, false)
 }
 
+// FollowPool shows how many runs a pool has made on some task, once that takes a while.
+func (p *Progress) FollowPool(task string, pool *search.Pool) (stop func()) {
+	const noticeable = 2 * time.Second
+	before := pool.Jobs()
+	end := p.FollowLine(func(elapsed time.Duration) string {
+		if runs := pool.Jobs() - before; runs > 0 && elapsed >= noticeable {
+			return explain.Plain(fmt.Sprintf("%s: %s, %s", elapsed.Round(time.Second), task, explain.Count(runs, "run")))
+		}
+		return "" // A build may be showing its own line.
+	})
+	return func() {
+		end()
+		p.Clear()
+	}
+}
+
 // Say shows a line that lasts.
 func (p *Progress) Say(line string) { p.show(explain.Plain(line), true) }
 
@@ -67,7 +84,9 @@ func (p *Progress) follow(line func(elapsed time.Duration) string, again bool) (
 		for ticks := time.Tick(period); ; {
 			select {
 			case <-ticks:
-				p.show(line(time.Since(start)), false)
+				if text := line(time.Since(start)); text != "" {
+					p.show(text, false)
+				}
 			case <-done:
 				if again {
 					p.show(line(time.Since(start)), true)

@@ -26,151 +26,108 @@ type Attempt struct {
 
 // Options is what shrinking needs from its caller.
 type Options struct {
-	Try func(Case) Attempt
+	// Try runs the first of some cases, and as many of those after it as it can at the same
+	// time. How many that is makes no difference to the result.
+	Try func([]Case) []Attempt
 	// Spent reports whether the budget has run out.
 	Spent func() bool
-	// KeepEarlierSteps only lets steps go from the end.
+	// KeepEarlierSteps only lets whole steps go, and only from the end.
 	KeepEarlierSteps bool
+}
+
+// Result is the smallest failing case that was found.
+type Result struct {
+	Case
+	// Unfinished is true if the budget ran out while there were more to try.
+	Unfinished bool
 }
 
 type shrinker struct {
 	Options
-	best Case
+	Result
 }
 
-// Shrink returns the smallest failing case that it finds. It reports false if no
-// directed run shows the failure at all.
-func Shrink(original Case, options Options) (Case, bool) {
-	s := &shrinker{Options: options, best: original}
-	without := func(drop func(scenarios.Departure) bool) []scenarios.Departure {
-		return slices.DeleteFunc(slices.Clone(original.Departures), drop)
-	}
+// pass returns the cases that are one move simpler than a case, the likeliest first.
+type pass func(Case) []Case
+
+// Shrink reports false if no directed run shows the failure at all.
+func Shrink(original Case, options Options) (Result, bool) {
+	s := &shrinker{options, Result{Case: original}}
 	// Most failures need no departure, or none of the many that only reorder.
-	if !s.tryDepartures(nil) && !s.tryDepartures(without(isHold)) && !s.tryDepartures(original.Departures) {
-		return original, false
+	starts := []Case{{Steps: original.Steps}, {original.Steps, slices.DeleteFunc(slices.Clone(original.Departures), isHold)}, original}
+	if s.first(slices.CompactFunc(starts, func(a, b Case) bool { return len(a.Departures) == len(b.Departures) })) < 0 {
+		return s.Result, false
 	}
-	for progress := true; progress && !s.Spent(); {
-		before := s.size()
-		s.dropDepartures()
-		s.dropSteps()
-		s.loosen()
-		if progress = s.size() < before; !progress {
-			progress = s.strikeSooner() || s.replace(original.Departures)
+	// What costs little and gains much comes first, and is tried again after any other gain.
+	costly := []pass{strikeSooner, replaceHolds(original.Departures)}
+	if !s.KeepEarlierSteps {
+		costly = append(costly, dropStepAndRecount, dropObjects)
+	}
+	for progress := true; progress; {
+		for again := true; again; {
+			again = s.halving(len(s.Departures), dropDepartures)
+			again = s.dropSteps() || again
+			again = s.exhaust(loosen) || again
 		}
+		progress = slices.ContainsFunc(costly, s.exhaust)
 	}
-	return s.best, true
+	if !s.KeepEarlierSteps {
+		s.exhaust(dropFields)
+	}
+	return s.Result, true
 }
 
-func isHold(d scenarios.Departure) bool { return d.Hold != nil }
-
-// size counts what a reader has to take in.
-func (s *shrinker) size() int {
-	size := 4 * (len(s.best.Steps) + len(s.best.Departures))
-	for _, d := range s.best.Departures {
-		if d.Until != nil || d.After != nil {
-			size++
+// first keeps the first case that fails in the same way, less the departures that did nothing,
+// and returns its position, or -1.
+func (s *shrinker) first(cases []Case) int {
+	for at := 0; at < len(cases); {
+		if s.Spent() {
+			s.Unfinished = true
+			return -1
 		}
-	}
-	return size
-}
-
-// try keeps a case if it fails in the same way, less the departures that did nothing.
-func (s *shrinker) try(c Case) bool {
-	if s.Spent() {
-		return false
-	}
-	attempt := s.Try(c)
-	// With a step missing, a new violation may well be the scenario's own fault.
-	if !attempt.Fails || (attempt.Novel && len(c.Steps) < len(s.best.Steps)) {
-		return false
-	}
-	s.best = Case{Steps: c.Steps}
-	for i, d := range c.Departures {
-		if !slices.Contains(attempt.Unapplied, i) {
-			s.best.Departures = append(s.best.Departures, d)
-		}
-	}
-	return true
-}
-
-func (s *shrinker) tryDepartures(departures []scenarios.Departure) bool {
-	return s.try(Case{s.best.Steps, departures})
-}
-
-// dropDepartures removes ever smaller runs of departures, from the end backwards:
-// what comes after the cause matters least, and removing it disturbs nothing.
-func (s *shrinker) dropDepartures() {
-	for size := (len(s.best.Departures) + 1) / 2; size > 0; size /= 2 {
-		for end := len(s.best.Departures); end > 0 && !s.Spent(); end = min(end-size, len(s.best.Departures)) {
-			s.tryDepartures(slices.Delete(slices.Clone(s.best.Departures), max(end-size, 0), end))
-		}
-	}
-}
-
-func (s *shrinker) dropSteps() {
-	for i := len(s.best.Steps) - 1; i >= 0; i-- {
-		if !s.try(Case{slices.Delete(slices.Clone(s.best.Steps), i, i+1), s.best.Departures}) && s.KeepEarlierSteps {
-			return
-		}
-	}
-}
-
-// loosen frees departures from the moves that they wait for. "Held back until
-// nothing else can move" reads better, survives more changes to the code, and
-// often makes other holds needless.
-func (s *shrinker) loosen() {
-	for i := 0; i < len(s.best.Departures); i++ {
-		if d, changed := loosened(s.best.Departures[i]); changed {
-			candidate := slices.Clone(s.best.Departures)
-			candidate[i] = d
-			s.tryDepartures(candidate)
-		}
-	}
-}
-
-func loosened(d scenarios.Departure) (scenarios.Departure, bool) {
-	changed := d.Until != nil || d.After != nil
-	d.Until, d.After = nil, nil
-	return d, changed
-}
-
-// strikeSooner drops a departure that only makes a call come again, by moving the
-// fault on the repeat to the call before it.
-func (s *shrinker) strikeSooner() bool {
-	for struck, d := range s.best.Departures {
-		if d.Fault == "" || d.At.Nth < 2 {
-			continue
-		}
-		for dropped := range struck {
-			candidate := slices.Clone(s.best.Departures)
-			candidate[struck].At.Nth--
-			if s.tryDepartures(slices.Delete(candidate, dropped, dropped+1)) {
-				return true
+		for _, attempt := range s.Try(cases[at:]) {
+			c := cases[at]
+			// With other steps, a new violation may well be the scenario's own fault.
+			sameSteps := len(c.Steps) == len(s.Steps) && (len(c.Steps) == 0 || &c.Steps[0] == &s.Steps[0])
+			if attempt.Fails && (!attempt.Novel || sameSteps) {
+				s.Case = Case{Steps: c.Steps}
+				for i, d := range c.Departures {
+					if !slices.Contains(attempt.Unapplied, i) {
+						s.Departures = append(s.Departures, d)
+					}
+				}
+				return at
 			}
+			at++
 		}
 	}
-	return false
+	return -1
 }
 
-// fewEnough is the number of departures that is not worth a costly search.
-const fewEnough = 2
+// exhaust goes through a pass once, on from where each gain was, and reports whether there was any.
+func (s *shrinker) exhaust(simpler pass) (gained bool) {
+	for from := 0; !s.Unfinished; gained = true {
+		cases := simpler(s.Case)
+		at := s.first(cases[min(from, len(cases)):])
+		if at < 0 {
+			break
+		}
+		from += at
+	}
+	return gained
+}
 
-// replace looks for one loose hold that does the work of all the holds that are
-// left. They name their moves by number, so each tends to need the others.
-func (s *shrinker) replace(original []scenarios.Departure) bool {
-	others := slices.DeleteFunc(slices.Clone(s.best.Departures), isHold)
-	if len(s.best.Departures) <= fewEnough || len(s.best.Departures)-len(others) < 2 {
-		return false
+// halving drops ever shorter stretches of so many things.
+func (s *shrinker) halving(count int, drop func(size int) pass) (gained bool) {
+	for size := (count + 1) / 2; size > 0; size /= 2 {
+		gained = s.exhaust(drop(size)) || gained
 	}
-	tried := map[scenarios.Move]bool{}
-	for _, d := range slices.Concat(s.best.Departures, original) {
-		if d.Hold == nil || tried[*d.Hold] {
-			continue
-		}
-		tried[*d.Hold] = true
-		if s.tryDepartures(append(slices.Clone(others), scenarios.Departure{Hold: d.Hold})) {
-			return true
-		}
+	return gained
+}
+
+func (s *shrinker) dropSteps() bool {
+	if !s.KeepEarlierSteps {
+		return s.halving(len(s.Steps), dropSteps)
 	}
-	return false
+	return s.exhaust(func(c Case) []Case { return dropSteps(1)(c)[:min(1, len(c.Steps))] })
 }

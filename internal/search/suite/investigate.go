@@ -172,13 +172,14 @@ func (q *inquiry) shrink(departures []scenarios.Departure) ([]scenarios.Departur
 	spent := func() bool { return q.ctx.Err() != nil || (tries > 2 && time.Now().After(deadline)) }
 	smallest, ok := shrink.Shrink(shrink.Case{Departures: departures}, shrink.Options{
 		Spent: spent,
-		Try: func(c shrink.Case) shrink.Attempt {
+		Try: func(cases []shrink.Case) []shrink.Attempt {
+			c := cases[0]
 			// A hold with no length lasts longer than a busy machine explains.
 			if tries++; slices.ContainsFunc(c.Departures, func(d scenarios.Departure) bool { return d.Hold != nil && d.For == 0 }) {
-				return shrink.Attempt{}
+				return []shrink.Attempt{{}}
 			}
 			outcome, spec := q.play(q.directed(q.args, c.Departures))
-			return shrink.Attempt{Fails: spec != nil, Unapplied: outcome.Unapplied}
+			return []shrink.Attempt{{Fails: spec != nil, Unapplied: outcome.Unapplied}}
 		},
 	})
 	return smallest.Departures, ok && (len(smallest.Departures) <= mostNeeds || !spent())
