@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reconsim/reconsim/internal/output/atomicfile"
 )
 
 // Replay is one failing run, as a replay file holds it.
@@ -166,7 +167,7 @@ func (r *reader) source(n *yaml.Node) *Scenario {
 func (r *Replay) Write(path string) error {
 	data, err := r.encode(filepath.Dir(path))
 	if err == nil {
-		err = writeAtomically(path, data)
+		err = atomicfile.Write(path, data)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the replay file %s: %w", path, err)
@@ -227,21 +228,4 @@ func sourceNode(s *Scenario, dir string) (*yaml.Node, error) {
 		return nil, err
 	}
 	return flow(mapping("name", text(s.Name), "path", text(filepath.ToSlash(relative)))), nil
-}
-
-func writeAtomically(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	temporary, err := os.CreateTemp(dir, ".replay-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(temporary.Name()) }()
-	_, err = temporary.Write(data)
-	if err := errors.Join(err, temporary.Chmod(0o644), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
 }
