@@ -108,6 +108,7 @@ func explainDuplicate(t *trace.Trace, b siblings, living map[string]member, tota
 		v.Message = fmt.Sprintf("%s has %d of kind %s at once, but the reference run made %d in all", b.owner, len(living), b.kind, total)
 	}
 	v.Message += fmt.Sprintf("; %s made the last, %s", doer(newest), members[len(members)-1].name)
+	members = twins(t, members)
 	for _, m := range members[max(0, len(members)-4):] {
 		step := t.Steps[m.step]
 		detail := fmt.Sprintf("%s was made at step %d", m.name, m.step)
