@@ -125,7 +125,7 @@ func (h Harness) check(ctx context.Context, scenario *scenarios.Scenario, option
 	}
 	pool.Investigate(ctx, found, s.shrink)
 	if s.report != "" {
-		err = artifact.SaveIf(s.report, found, func(f *search.Finding) bool { return h.failsFromItsFile(ctx, f) })
+		err = artifact.SaveIf(s.report, found, func(f *search.Finding) bool { return h.failsFromItsFile(ctx, f) }, "--pkg", ".")
 	}
 	result := newResult(subject, found)
 	result.unplayed = unplayed(found, s.search)

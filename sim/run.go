@@ -231,7 +231,7 @@ func (s *suite) conclude(t *testing.T, result, regressed *search.Result) {
 		if result.Replay != "" {
 			t.Logf("%s is played first from now on", result.Replay) // The report names its own copy.
 		}
-		err = errors.Join(err, artifact.Save(s.report, result))
+		err = errors.Join(err, artifact.Save(s.report, result, "--pkg", "."))
 	}
 	if err != nil {
 		t.Errorf("saving the failure: %v", err)

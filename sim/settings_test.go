@@ -65,13 +65,13 @@ func TestAFailureOfABodyIsSavedOnlyIfTheFileShowsIt(t *testing.T) {
 
 	output, passed := p.run("^TestUsersBody$", "BODY=fails", "RECONSIM_REPORT=body-bug")
 	p.Expect(passed).To(BeFalse(), output)
-	p.Expect(files("body-bug")).To(ConsistOf(HaveSuffix(".html")))
+	p.Expect(files("body-bug")).To(ConsistOf(HaveSuffix(".html"), HaveSuffix(".md")))
 
 	output, passed = p.run("^TestUsersBody$", "BODY=passes", "RECONSIM_REPORT=operator-bug")
 	p.Expect(passed).To(BeFalse(), output)
 	saved, _ := files("operator-bug") // The pattern is well formed.
-	p.Expect(saved).To(HaveExactElements(HaveSuffix(".html"), HaveSuffix(".yaml")))
+	p.Expect(saved).To(HaveExactElements(HaveSuffix(".html"), HaveSuffix(".md"), HaveSuffix(".yaml")))
 
-	output, passed = p.run("^TestUsersBody$", "BODY=fails", "MENDED=1", "RECONSIM_REPLAY="+saved[1])
+	output, passed = p.run("^TestUsersBody$", "BODY=fails", "MENDED=1", "RECONSIM_REPLAY="+saved[2])
 	p.Expect(passed).To(BeFalse(), "the file is played with the body\n%s", output)
 }

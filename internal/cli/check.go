@@ -78,7 +78,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	var results []*hunt.Result
 	defer func() {
-		if !folder.Report && !slices.ContainsFunc(results, func(r *hunt.Result) bool { return len(r.Findings) > 0 }) {
+		if !folder.Report && !slices.ContainsFunc(results, func(r *hunt.Result) bool { return len(r.Findings)+len(r.Warnings) > 0 }) {
 			_ = os.RemoveAll(folder.Dir) // A later check removes what is left.
 		}
 	}()
@@ -91,7 +91,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	for _, t := range tried {
 		tasks = append(tasks, hunt.Task{Scenario: t.Scenario, Executors: f.harnesses[0].pool.Executors, Useless: t.Useless, Once: t.Once})
 	}
-	f.options.ShrinkLast = true
+	f.options.ShrinkLast, f.checked = true, append(args, ".")[0]
 	if results, err = f.hunt(cmd, tasks, folder); results == nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func (f *huntFlags) addSearchFlags(cmd *cobra.Command, shrink time.Duration, wit
 	flags.Int64Var(&f.options.Seed, "seed", 1, "the first seed")
 	flags.StringVar(&f.shard, "shard", hunt.Whole.String(), "run every Nth seed, as machine `I/N` of N; I counts from 0")
 	flags.StringVar(&f.report, "report", "",
-		"write every finding's replay file and HTML timeline, and an index, to this `folder`\n"+
+		"write every finding's replay file, HTML timeline and Markdown report, and an index, to this `folder`\n"+
 			"(default: "+withoutReport+")")
 	flags.DurationVar(&f.options.Shrink, "shrink", shrink, "time allowed for shrinking each finding; 0 saves the seed as it is")
 }
@@ -76,7 +76,7 @@ func (f *huntFlags) check(cmd *cobra.Command) error {
 	case !given("for") && !given("runs"):
 		o.For = defaultHunt
 	}
-	return nil
+	return f.readBaseline()
 }
 
 func (f *huntFlags) run(cmd *cobra.Command, refs []string) error {
@@ -108,15 +108,18 @@ func (f *huntFlags) hunt(cmd *cobra.Command, tasks []hunt.Task, folder hunt.Fold
 	}
 	// A path that cannot be written should show now, and not after hours. And if this
 	// process is killed, what it leaves must not read as a pass.
-	if err := errors.Join(f.writeJUnit(hunt.Unfinished(tasks, f.options)), folder.WriteIndex(nil)); err != nil {
+	unfinished := hunt.Unfinished(tasks, f.options)
+	if err := errors.Join(f.writeFiles(unfinished), folder.WriteIndex(unfinished)); err != nil {
 		return nil, err
 	}
+	folder.Flags = f.words()
 	f.options.Store, f.options.Repeat, f.options.Found = folder, f.repeat, f.progress.Found
 	h := hunt.New(tasks, f.options)
 	stop := f.progress.Follow(h.Status)
 	results, err := h.Run(cmd.Context())
 	stop()
-	return results, errors.Join(err, folder.WriteIndex(results))
+	folder.RepeatGuided(results)
+	return results, errors.Join(err, f.compare(cmd, results), folder.WriteIndex(results))
 }
 
 func (f *huntFlags) prepare(ctx context.Context, refs []string) ([]hunt.Task, hunt.Folder, error) {

@@ -47,6 +47,15 @@ func (f *replayFile) load(cmd *cobra.Command, path string) (*scenarios.Replay, *
 	return file, pool, nil
 }
 
+// wordsWithSwaps returns the flags that another command needs to play the file as this one does.
+func (f *replayFile) wordsWithSwaps() []string {
+	words := f.words()
+	for _, swap := range f.swaps {
+		words = append(words, "--operator", swap)
+	}
+	return words
+}
+
 func swapOperator(s *scenarios.Scenario, swap string) error {
 	from, to, explicit := strings.Cut(swap, "=")
 	if !explicit {
@@ -100,7 +109,7 @@ func replayCommand() *cobra.Command {
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out the list of steps")
 	flags.StringVar(&f.until, "until", "", "print the run up to this `step` (a number, or last) and the objects then, with no verdict;\n"+
 		"with --in-process, call engine.Breakpoint at that step")
-	flags.StringVar(&f.report, "report", "", "write the run's HTML timeline to this `folder`")
+	flags.StringVar(&f.report, "report", "", "write the run's HTML timeline, and a failure's Markdown report, to this `folder`")
 	flags.BoolVar(&f.mermaid, "mermaid", false, "also print the run as a Mermaid sequence diagram")
 	flags.DurationVar(&f.shrink, "shrink", 0, "go on shrinking the failure for this long, and write the file again")
 	cmd.MarkFlagsMutuallyExclusive("json", "mermaid")
@@ -132,9 +141,9 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	// A run that passes is worth drawing too: it shows what a fix changed.
 	drawn := cmp.Or(replayed.Finding, &search.Finding{Outcome: replayed.Outcome, Replay: file})
 	if f.report != "" && replayed.Finding != nil && replayed.Nearby > 0 {
-		err = artifact.Save(f.report, replayed.Result) // It is another run than the file's.
+		err = artifact.Save(f.report, replayed.Result, f.words()...) // It is another run than the file's.
 	} else if f.report != "" {
-		replayed.Report, err = artifact.WritePage(f.report, drawn)
+		replayed.Report, err = artifact.WritePage(f.report, drawn, f.wordsWithSwaps()...)
 	}
 	if f.json {
 		_, printErr := out.Write(replayed.JSON())

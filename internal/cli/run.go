@@ -44,7 +44,7 @@ func runCommand() *cobra.Command {
 	flags.BoolVar(&f.search.Serial, "serial", false, "one reconcile at a time, for operators that hold a mutex across calls")
 	flags.BoolVar(&f.json, "json", false, "print one line of JSON for each scenario")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every step of the failing run, or of the last one")
-	flags.StringVar(&f.report, "report", "", "write each finding's replay file and HTML timeline to this `folder`")
+	flags.StringVar(&f.report, "report", "", "write each finding's replay file, HTML timeline and Markdown report to this `folder`")
 	flags.DurationVar(&f.shrink, "shrink", search.ShrinkBudget, "time allowed for shrinking a failure; 0 shows the run as it was")
 	flags.BoolVar(&f.mermaid, "mermaid", false, "also print each finding as a Mermaid sequence diagram")
 	cmd.MarkFlagsMutuallyExclusive("json", "verbose")
@@ -94,7 +94,7 @@ func (f *runFlags) runOne(cmd *cobra.Command, t task) (*search.Result, error) {
 		stop()
 	}
 	if f.report != "" {
-		err = artifact.Save(f.report, result) // The result is printed all the same.
+		err = artifact.Save(f.report, result, f.words()...) // The result is printed all the same.
 	}
 	if f.json {
 		_, printErr := out.Write(result.JSON())

@@ -46,8 +46,11 @@ func (b *builder) signatures() []string {
 func (b *builder) addFolds() {
 	signatures, seen := b.signatures(), map[string]bool{}
 	b.Folds = []fold{}
-	from := 0
+	from, first := 0, map[string]int{}
 	for i, s := range b.trace.Steps {
+		if b.Steps[i].Like = first[signatures[i]]; b.Steps[i].Like == 0 {
+			first[signatures[i]] = i
+		}
 		if s.Role == trace.User {
 			clear(seen)
 		}

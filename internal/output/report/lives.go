@@ -16,7 +16,9 @@ const open = -1
 type object struct {
 	Name string `json:"name"`
 	// Subject is true for the object that the violation is about.
-	Subject     bool        `json:"subject,omitempty"`
+	Subject bool `json:"subject,omitempty"`
+	// Duplicates lists the steps at which it was made as one of several alike.
+	Duplicates  []int       `json:"duplicates,omitempty"`
 	Live        []span      `json:"live,omitempty"`
 	Terminating []span      `json:"terminating,omitempty"`
 	Finalizers  []finalizer `json:"finalizers,omitempty"`
@@ -134,6 +136,30 @@ func (b *builder) addRemoteObjects() {
 				b.tie(i, at)
 			}
 		}
+	}
+}
+
+// markDuplicates makes subjects of what the evidence of no-duplicates has made, and of nothing else.
+func (b *builder) markDuplicates() {
+	if b.violation.Property != "no-duplicates" {
+		return
+	}
+	made := map[string][]int{}
+	for _, i := range b.violation.Evidence {
+		if i < 0 || i > b.trace.Last() {
+			continue
+		}
+		for _, name := range b.trace.Steps[i].Made {
+			made[name] = append(made[name], i)
+		}
+	}
+	for _, c := range b.trace.Changes {
+		if ref := trace.RefOf(c.Object()); c.New != nil && ref.Kind == b.violation.Object.Kind && slices.Contains(b.violation.Evidence, c.Step) {
+			made[ref.String()] = append(made[ref.String()], c.Step)
+		}
+	}
+	for i, o := range b.Objects {
+		b.Objects[i].Subject, b.Objects[i].Duplicates = made[o.Name] != nil, made[o.Name]
 	}
 }
 

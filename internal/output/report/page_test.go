@@ -19,15 +19,23 @@ var pages = flag.String("pages", "", "save the rendered samples in this `folder`
 func render(t *testing.T, name string, f *search.Finding) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Page(&out, f, "my failure.yaml"); err != nil {
+	if err := Page(&out, f, Handover{
+		Repeat: "reconsim replay 'my failure.yaml' --pkg .", Replay: "my failure.yaml", ServeFlags: []string{"--pkg", ".", "--operator", "a@b"},
+		Markdown: "# " + f.Violation.Message + "\n",
+	}); err != nil {
 		t.Fatal(err)
 	}
+	return keep(t, name, out.String())
+}
+
+func keep(t *testing.T, name, page string) string {
+	t.Helper()
 	if *pages != "" {
-		if err := os.WriteFile(filepath.Join(*pages, name+".html"), []byte(out.String()), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(*pages, name+".html"), []byte(page), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return out.String()
+	return page
 }
 
 // between returns what follows a text, up to another.
@@ -60,12 +68,13 @@ func contains(t *testing.T, text string, wanted ...string) {
 
 func TestTheVerdictComesFirst(t *testing.T) {
 	f := refusals(10)
-	f.Flaky = &search.Flaky{Repeats: 3, Tries: 10}
+	f.Flaky, f.Unfinished = &search.Flaky{Repeats: 3, Tries: 10}, true
 	f.Outcome.Violations = append(f.Outcome.Violations,
 		trace.Violation{Property: "settles", Message: "it never rests"}, trace.Violation{Property: "no-leaks", Waiver: "kept"})
 	page := render(t, "refusals", f)
 	verdict := between(t, page, "<body", "<main>")
-	contains(t, verdict, "breaks terminates", "<h1>Widget a stays</h1>", "its update is denied", "No fault", "3 of 10", "it never rests")
+	contains(t, verdict, "breaks terminates", "<h1>Widget a stays</h1>", "its update is denied", "No fault", "3 of 10", "it never rests",
+		"handle deletion first", "shrinking ran out")
 	if strings.Contains(verdict, "no-leaks") {
 		t.Error("a waived violation is shown as broken")
 	}
@@ -121,15 +130,18 @@ func TestALongRunKeepsEveryStep(t *testing.T) {
 	same(t, "steps, folds and focus", []int{len(l.Steps), len(l.Folds), l.Focus}, []int{20001, 0, 10000})
 }
 
-func TestIndex(t *testing.T) {
-	var out strings.Builder
-	err := Index(&out, []Entry{
-		{Scenario: "a", Property: "settles", Message: markup("message"), Page: "shard 1/a.html", Replay: "a.yaml", Seed: 12, Failures: 3, Runs: 40},
-		{Scenario: "b", Page: "javascript:alert(1)"},
-	})
-	if err != nil {
-		t.Fatal(err)
+func TestOnlyDuplicatesAreMarked(t *testing.T) {
+	var marked []string
+	for _, o := range dataOf(t, render(t, "crowd", crowd())).Objects {
+		if o.Subject {
+			marked = append(marked, strings.TrimPrefix(o.Name, "Widget "+longPrefix))
+		}
 	}
-	contains(t, out.String(), "2 findings", `href="./shard%201/a.html"`, `href="./a.yaml"`, "3 of 40 runs", "seed 12", "&lt;img", `href="./javascript:`)
-	same(t, "replay links", strings.Count(out.String(), "Replay file"), 1)
+	same(t, "the subjects", marked, []string{"twin-1", "twin-2"})
+}
+
+func TestAStepKnowsWhichItRepeats(t *testing.T) {
+	l := dataOf(t, render(t, "churn", churn()))
+	same(t, "folds", l.Folds, []fold{{From: 3, To: 11, Typical: 3, Rounds: 9}})
+	same(t, "the first creation, and two more", []int{l.Steps[2].Like, l.Steps[3].Like, l.Steps[11].Like}, []int{0, 2, 2})
 }

@@ -129,6 +129,36 @@ func markedUp() *search.Finding {
 	return f
 }
 
+const longPrefix = "a-cluster-with-a-very-long-name-in-the-production-region-of-the-second-site-and-its-stand-by-for-the-night-shift-"
+
+// crowd is a run of many controllers and long names, in which two objects are duplicates and a fault strikes a third.
+func crowd() *search.Finding {
+	s := newSample()
+	var writes []int
+	for i, name := range []string{"east", "west", "north", "south", "upper", "lower", "twin-1", "twin-2"} {
+		s.write("create", s.reconcile("a", 0, ""), widget(longPrefix+name, 1), "")
+		for _, step := range s.Steps[s.Last()-1:] {
+			step.Actor, step.Reads = fmt.Sprintf("widgets/the-controller-of-widgets-of-kind-%d", i), nil
+		}
+		writes = append(writes, s.Last())
+	}
+	s.Steps[writes[0]].Fault = "slow"
+	s.Steps[writes[0]].Made = []string{"api.test: other"}
+	return s.finding(trace.Violation{Property: "no-duplicates", Message: "too many", Object: trace.Ref{Kind: "Widget", Name: longPrefix + "twin-2"}, Evidence: writes[6:]})
+}
+
+// churn is a run in which each round of a loop makes another object.
+func churn() *search.Finding {
+	s := newSample()
+	s.apply(widget("a", 1))
+	for _, suffix := range "bcdfghjklm" {
+		child := widget("child-"+string(suffix), 1)
+		child.SetGenerateName("child-")
+		s.write("create", 0, child, "")
+	}
+	return s.finding(trace.Violation{Property: "settles", Message: "it never rests", Evidence: []int{2}})
+}
+
 // long is a run of 20,001 steps, none of which repeats another, with its evidence halfway.
 func long() *search.Finding {
 	s := newSample()

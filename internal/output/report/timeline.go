@@ -22,8 +22,9 @@ type timeline struct {
 	Focus    int   `json:"focus"`
 	// Texts holds each body and object once, since a loop repeats them.
 	Texts []string `json:"texts"`
-	// File is the replay file as one word of a shell command.
-	File string `json:"file"`
+	// File is the replay file as one word of a shell command, and Flags the rest of `reconsim serve`.
+	File  string `json:"file"`
+	Flags string `json:"flags"`
 }
 
 // step is a trace.Step with what follows from the rest of the trace. Its index is
@@ -52,6 +53,8 @@ type step struct {
 	End    int `json:"end,omitempty"`
 	// Key marks the steps that are enough to follow the run.
 	Key bool `json:"key,omitempty"`
+	// Like is the first step that this one only repeats.
+	Like int `json:"like,omitempty"`
 	// Objects are positions in timeline.Objects.
 	Objects []int `json:"objects,omitempty"`
 
@@ -86,20 +89,20 @@ type builder struct {
 // needs, so the first strike of each counts as evidence.
 func timelineOf(f *search.Finding) *timeline {
 	t, v := f.Outcome.Trace, f.Violation
+	var faults []int
 	if t != nil && f.Replay.Shrunk && len(v.Evidence) > 0 {
-		v.Evidence = slices.Clone(v.Evidence)
 		struck := map[[2]string]bool{}
 		for _, s := range t.Steps {
 			if strike := [2]string{s.Fault, s.Action}; s.Fault != "" && !struck[strike] {
-				struck[strike], v.Evidence = true, append(v.Evidence, s.Index)
+				struck[strike], faults = true, append(faults, s.Index)
 			}
 		}
 	}
-	return newTimeline(t, v)
+	return newTimeline(t, v, faults...)
 }
 
 // newTimeline returns nil for a run that left no steps.
-func newTimeline(t *trace.Trace, v trace.Violation) *timeline {
+func newTimeline(t *trace.Trace, v trace.Violation, faults ...int) *timeline {
 	if t == nil || len(t.Steps) == 0 {
 		return nil
 	}
@@ -113,7 +116,8 @@ func newTimeline(t *trace.Trace, v trace.Violation) *timeline {
 	b.addUnheard()
 	b.addOvertaken()
 	b.addObjects()
-	b.addEvidence()
+	b.markDuplicates()
+	b.addEvidence(faults)
 	b.markKeySteps()
 	b.addFolds()
 	b.Texts = b.texts.all
@@ -202,21 +206,29 @@ func (b *builder) addLanes() {
 	}
 }
 
+// fewFaults is the most strikes of which any may be taken for the cause. A run with more
+// has not been shrunk to the end.
+const fewFaults = 2
+
 // addEvidence opens the page at a refused API request if the evidence has one, else
 // at another failure, and else where the evidence ends.
-func (b *builder) addEvidence() {
+func (b *builder) addEvidence(faults []int) {
 	named := b.violation.Evidence
 	if len(named) == 0 && b.violation.Property != "" {
 		named = []int{b.violation.Step}
 	}
 	b.Evidence, b.Focus = []int{}, b.trace.Last()
-	for _, i := range slices.Compact(slices.Sorted(slices.Values(named))) {
-		if i >= 0 && i <= b.trace.Last() {
-			b.Evidence, b.Focus = append(b.Evidence, i), i
+	var causes []int
+	for _, i := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, faults)))) {
+		if i < 0 || i > b.trace.Last() {
+			continue
+		}
+		if b.Evidence = append(b.Evidence, i); len(faults) <= fewFaults || slices.Contains(named, i) {
+			causes, b.Focus = append(causes, i), i
 		}
 	}
 	best := 0
-	for _, i := range b.Evidence {
+	for _, i := range causes {
 		s, rank := b.Steps[i], 0
 		switch {
 		case s.Error != "" && s.Kind == trace.Request:

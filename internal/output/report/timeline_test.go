@@ -144,6 +144,14 @@ func TestTheFaultsOfAShrunkRunAreEvidence(t *testing.T) {
 	same(t, "as the seed drew it", timelineOf(f).Evidence, []int{1, 4})
 }
 
+func TestOneOfManyFaultsIsNotTakenForTheCause(t *testing.T) {
+	f := refusals(5)
+	f.Violation.Evidence, f.Outcome.Trace.Steps[4].Fault = []int{11}, "a"
+	same(t, "the focus with one fault", timelineOf(f).Focus, 4)
+	f.Outcome.Trace.Steps[6].Fault, f.Outcome.Trace.Steps[14].Fault = "b", "c"
+	same(t, "with three", timelineOf(f).Focus, 11)
+}
+
 func TestLives(t *testing.T) {
 	s := newSample()
 	s.apply(widget("a", 1, "old"))

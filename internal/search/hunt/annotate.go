@@ -1,8 +1,6 @@
 package hunt
 
 import (
-	"cmp"
-	"fmt"
 	"io"
 	"strings"
 
@@ -19,7 +17,9 @@ func Annotate(w io.Writer, results []*Result, workspace string) {
 		}
 		list := func(warning bool, findings []*Finding) {
 			for _, f := range findings {
-				annotate(warning, f.Property, fmt.Sprintf("%s\nSeen in %s.\nRepeat: %s", f.Message, strings.TrimPrefix(r.frequency(f), "only in "), cmp.Or(f.Repeat, "replay "+f.Replay)))
+				if !f.Known {
+					annotate(warning, f.Property, r.summary(f))
+				}
 			}
 		}
 		switch r.Trouble() {

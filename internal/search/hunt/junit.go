@@ -23,7 +23,7 @@ func WriteJUnit(w io.Writer, results []*Result) error {
 		case Unexpected:
 			c.Failure = &ci.Problem{Type: "expect", Message: r.unmet(), Text: text.String()}
 			if r.Plan.Expect == "" {
-				commonest := r.Findings[0]
+				commonest := append(r.fresh(), r.Findings...)[0]
 				c.Failure.Type, c.Failure.Message = commonest.Property, commonest.Message
 			}
 		}

@@ -196,6 +196,9 @@ func (r *Result) add(part *Result) {
 		r.Sketch, r.States = nil, part.States // The part has every shard.
 	}
 	r.Add(part.Coverage)
+	for _, f := range slices.Concat(part.Findings, part.Warnings) {
+		f.Known = false // The merge has its own baseline, or none.
+	}
 	for _, f := range part.Findings {
 		r.addFinding(*f)
 	}

@@ -92,6 +92,8 @@ type Finding struct {
 	// Expected is true for the violation that the scenario documents.
 	Expected bool `json:"expected"`
 	Warning  bool `json:"warning,omitempty"`
+	// Known is true if the baseline has it.
+	Known bool `json:"known,omitempty"`
 	// Count is the seeds that failed so, and Rate their share of all that were run.
 	Count int     `json:"count"`
 	Rate  float64 `json:"rate"`
@@ -117,6 +119,10 @@ type Sighting struct {
 type Files struct {
 	Replay string `json:"replay,omitempty"`
 	Report string `json:"report,omitempty"`
+	// Markdown is the text for an issue.
+	Markdown string `json:"markdown,omitempty"`
+	// Site is the operator's "file.go:line" at which the saved run goes wrong.
+	Site string `json:"site,omitempty"`
 	// Shrunk is false if the replay file holds only the seed.
 	Shrunk bool `json:"shrunk,omitempty"`
 }

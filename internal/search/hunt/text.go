@@ -3,9 +3,11 @@ package hunt
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/output/report"
 	"github.com/reconsim/reconsim/internal/search"
 )
 
@@ -25,7 +27,9 @@ func (r *Result) Trouble() Trouble {
 	switch {
 	case r.Verdict == search.Inconclusive || (r.AsExpected && len(r.Missing) > 0):
 		return NoVerdict
-	case r.AsExpected:
+	case r.onlyKnown() && r.doubt() != "":
+		return NoVerdict
+	case r.AsExpected || r.onlyKnown():
 		return None
 	default:
 		return Unexpected
@@ -40,15 +44,23 @@ func WriteText(w io.Writer, results []*Result) error {
 		for _, line := range r.notes() {
 			fmt.Fprintf(&text, "  %s\n", line)
 		}
-		for i, f := range r.Findings {
+		for i, f := range r.fresh() {
 			label := ""
 			if f.Expected {
 				label = ", as the scenario expects"
 			}
 			fmt.Fprintf(&text, "\n  Finding %d%s: %s\n%s", i+1, label, r.frequency(f), f.explanation())
 		}
-		for _, f := range r.tolerated() {
-			fmt.Fprintf(&text, "\n  Warning: %s\n%s", r.frequency(f), f.explanation())
+		all := slices.Concat(r.Findings, r.tolerated())
+		for _, f := range all[len(r.Findings):] {
+			if !f.Known {
+				fmt.Fprintf(&text, "\n  Warning: %s\n%s", r.frequency(f), f.explanation())
+			}
+		}
+		for _, f := range all {
+			if f.Known {
+				fmt.Fprintf(&text, "\n  In the baseline: %s\n%s", r.frequency(f), f.explanation())
+			}
 		}
 		if len(r.Findings)+len(r.Warnings) > 0 {
 			text.WriteString("\n")
@@ -58,16 +70,18 @@ func WriteText(w io.Writer, results []*Result) error {
 	return err
 }
 
-func (r *Result) heading() string {
+func (r *Result) heading() report.Verdict {
 	switch trouble := r.Trouble(); {
 	case trouble == NoVerdict:
-		return "NO VERDICT"
+		return report.NoVerdict
 	case trouble == Unexpected:
-		return "FAIL"
+		return report.Fail
+	case r.onlyKnown():
+		return report.Known
 	case r.Verdict == search.Fail:
-		return "FOUND"
+		return report.Found
 	default:
-		return "PASS"
+		return report.Pass
 	}
 }
 
@@ -79,6 +93,9 @@ func (r *Result) totals() string {
 	text += fmt.Sprintf(", about %d states", r.States)
 	if len(r.Findings) > 0 {
 		text += ", " + explain.Count(len(r.Findings), "finding")
+	}
+	if known := len(r.Findings) - len(r.fresh()); known > 0 {
+		text += fmt.Sprintf(" (%d in the baseline)", known)
 	}
 	text += explain.AndWarnings(len(r.tolerated()))
 	switch {
@@ -122,6 +139,8 @@ func (r *Result) doubts() []string {
 	}
 	if len(lines) == 0 && r.Reason != "" {
 		lines = append(lines, explain.Plain(r.Reason))
+	} else if len(lines) == 0 && r.onlyKnown() && r.doubt() != "" {
+		lines = append(lines, explain.Plain(r.doubt()))
 	}
 	return lines
 }
@@ -149,13 +168,16 @@ func (r *Result) notes() []string {
 // explanation is what broke, how, and where to see it again.
 func (f *Finding) explanation() string {
 	text := f.story + "\n"
-	if f.story == "" {
+	if f.story == "" || f.Known {
 		text = "  " + explain.Plain(f.Property+": "+f.Message) + "\n"
 	}
-	for _, line := range [][2]string{{"Repeat:", f.Repeat}, {"Saved:", f.Replay}, {"Report:", f.Report}} {
+	for _, line := range [][2]string{{"Repeat:", f.Repeat}, {"Saved:", f.Replay}, {"Report:", f.Report}, {"Issue:", f.Markdown}} {
 		if line[1] != "" {
 			text += fmt.Sprintf("  %-8s %s\n", line[0], explain.Plain(line[1]))
 		}
+	}
+	if f.Guided && f.Replay == "" {
+		text += "  No seed repeats it, and it has no file. With --report, it gets one.\n"
 	}
 	return text
 }

@@ -1,14 +1,13 @@
 package suite
 
 import (
-	"bytes"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
+	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/output/ci"
 	"github.com/reconsim/reconsim/internal/output/report"
 	"github.com/reconsim/reconsim/internal/search"
@@ -84,23 +83,26 @@ func Annotations(results []*Result) (all []ci.Annotation) {
 	return all
 }
 
-// WriteIndex writes index.html, which lists the failures, into the folder of their timelines.
+// WriteIndex enters results in index.html, in the folder of their timelines.
 func WriteIndex(dir string, results []*Result) error {
-	var entries []report.Entry
+	var sections []report.Section
 	for _, r := range results {
+		if r.Skipped != "" {
+			continue
+		}
+		s := report.Section{Name: r.Package, Verdict: r.heading(), Totals: r.summary(), Reasons: r.Reasons, Notes: r.Warnings}
 		for _, f := range r.Failures {
 			_, page := filepath.Split(f.Report)
-			entries = append(entries, report.Entry{
-				Scenario: f.Spec, Property: strings.ToLower(f.label()), Message: f.headline(), Page: page, Seed: f.Seed, Failures: f.Failed, Runs: f.Ran,
+			s.Findings = append(s.Findings, report.Entry{
+				Scenario: f.Spec, Property: strings.ToLower(f.label()), Cause: r.Package, Message: f.headline(), Frequency: f.frequency(),
+				Repeat: f.Repeat, Page: page, Markdown: artifact.MarkdownOf(page),
 			})
 		}
+		sections = append(sections, s)
 	}
-	var index bytes.Buffer
-	if err := report.Index(&index, entries); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // A report is for others to read.
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "index.html"), index.Bytes(), 0o644) //nolint:gosec // As above.
+	return artifact.WriteIndex(dir, sections)
+}
+
+func (r *Result) heading() report.Verdict {
+	return map[search.Verdict]report.Verdict{search.Pass: report.Pass, search.Fail: report.Fail, search.Inconclusive: report.NoVerdict}[r.Verdict]
 }

@@ -203,13 +203,13 @@ func (q *inquiry) tell(outcome runner.Outcome, spec *specs.Spec, departures []sc
 	}
 	slices.Sort(v.Evidence)
 	v.Evidence = slices.Compact(v.Evidence)
-	v.Details = slices.Concat(f.Needs, []string{"Repeat: " + f.Repeat})
+	v.Details = f.Needs
 	var story strings.Builder
 	explain.Story(&story, t, v, v.Evidence[0])
 	f.story = story.String()
 	f.Report, err = artifact.WriteTimeline(q.Pages, &search.Finding{
 		Violation: v, Outcome: outcome, Plain: f.Shrunk && len(departures) == 0 && (f.Seed == runner.ReferenceSeed || !f.Flaky),
 		Replay: &scenarios.Replay{Scenario: &scenarios.Scenario{Name: f.Spec}, Seed: f.Seed, Shrunk: f.Shrunk, Departures: departures},
-	})
+	}, f.Repeat)
 	return err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
-	"github.com/reconsim/reconsim/internal/search"
 )
 
 // messageLines is how much of an assertion's message is printed. Gomega's can have a whole object.
@@ -20,8 +19,7 @@ func WriteText(w io.Writer, r *Result) {
 		fmt.Fprintf(w, "SKIP  %s  %s\n", r.Package, r.Skipped)
 		return
 	}
-	word := map[search.Verdict]string{search.Pass: "PASS", search.Fail: "FAIL", search.Inconclusive: "NO VERDICT"}[r.Verdict]
-	fmt.Fprintf(w, "%s  %s  %s\n", word, r.Package, r.summary())
+	fmt.Fprintf(w, "%s  %s  %s\n", r.heading(), r.Package, r.summary())
 	for _, reason := range r.Reasons {
 		indent(w, "  ", reason, 0)
 	}

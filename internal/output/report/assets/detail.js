@@ -18,8 +18,21 @@ const block = (id) => id && el("pre", "", linesOf(id).join("\n"));
 const stepLink = (index, text = `step ${index}`) => button("link", text, () => goTo(index));
 const stepLine = (index) => el("p", "", stepLink(index, String(index)), " ", steps[index].action, el("span", "muted", ` by ${steps[index].actor}`));
 
+const copyable = (text) => el("div", "copyable", el("pre", "", text), Object.assign(el("button", "", "Copy"), { ariaLive: "polite" }));
+
+// folded spells out its text only when it is opened, since a step may have read dozens of large objects.
 function folded(title, id, open) {
-  return id && Object.assign(el("details", "", el("summary", "", title), block(id)), { open });
+  if (!id) return undefined;
+  const node = Object.assign(el("details", "", el("summary", "", title), open && block(id)), { open });
+  if (!open) node.addEventListener("toggle", () => node.append(block(id)), { once: true });
+  return node;
+}
+
+function foldSection({ fold, summary }) {
+  const more = summary.objects.length - MAX_LINKS;
+  return section(`Steps ${fold.from} to ${fold.to} repeat earlier ones`,
+    summary.objects.slice(0, MAX_LINKS).map((i) => button("link", objects[i].name, () => setFilter(i))),
+    more > 0 && el("p", "muted", `and ${more} more`), el("p", "muted", "One of those steps:"));
 }
 
 // Beside a diff's own signs, the dashes of a flat list would read as removals.
@@ -90,6 +103,7 @@ function drawDetail() {
   const reads = task.reads && section(`Cache against server${of}`,
     task.reads.toSorted((a, b) => (a.cached === a.true) - (b.cached === b.true)).map(readNode));
   const content = el("div", "",
+    view.onFold && selectedRow() && foldSection(selectedRow()),
     el("header", "",
       el("h2", "", `Step ${step.index} · ${step.phase} · ${(step.ms / 1000).toFixed(3)} s`),
       el("h3", "", step.action),
@@ -105,8 +119,10 @@ function drawDetail() {
     callSections(step.call, Boolean(step.error)),
     !task.stale && reads,
     causeSections(step),
-    run.file && section("Open this moment in kubectl", el("pre", "command", `reconsim serve --at ${run.file}:${step.index} --kubeconfig kubeconfig`),
-      el("p", "muted", "Add --pkg for your own operator.")));
+    run.file && section("Open this moment in kubectl", copyable(`reconsim serve --at ${run.file}:${step.index} ${run.flags}`),
+      el("p", "muted", "While it runs, use ", el("code", "", "kubectl --kubeconfig kubeconfig"), ".")));
+  // Focus would go to the top of the page with the node that has it.
+  if (byId("detail").querySelector(":focus")) byId("scroller").focus({ preventScroll: true });
   byId("detail").replaceChildren(...content.children);
   byId("detail").scrollTop = 0;
 }

@@ -1,6 +1,8 @@
 // The lanes, with their dots and arrows.
 
-const GUTTER = 110, LANE = 38;
+const LANE = 38, NARROWEST_LANE = 14;
+// Below this width, rows leave their time and their source line to the panel.
+const TIGHT = 820;
 const laneX = new Map();
 
 let controllers = 0;
@@ -18,17 +20,24 @@ function placeLanes() {
     if (step) used.add(step.lane).add(step.remote ?? step.lane);
   }
   const shown = [...used].sort((a, b) => a - b);
-  const width = Math.min(LANE, byId("scroller").clientWidth * 0.4 / shown.length);
+  const room = byId("scroller").offsetWidth, tight = room < TIGHT, gutter = tight ? 48 : 110;
+  const width = Math.min(LANE, Math.max(NARROWEST_LANE, room * 0.28 / shown.length));
+  // The closer the lanes are, the steeper their names must be to stay clear of each other.
+  const slope = Math.max(0.41, 13 / width);
+  byId("rows").classList.toggle("tight", tight);
+  byId("lane-names").style.setProperty("--slope", `${-Math.asin(slope)}rad`);
+  byId("lane-names").style.setProperty("--longest", `${Math.max(100, 66 / slope)}px`);
   laneX.clear();
   const names = shown.map((index, column) => {
     const lane = run.lanes[index], name = el("span", lane.style, shortName(lane));
-    laneX.set(index, GUTTER + 24 + column * width);
+    laneX.set(index, gutter + 24 + column * width);
     name.style.left = `${laneX.get(index) - 3}px`;
     name.title = lane.name;
     return name;
   });
   byId("lane-names").replaceChildren(...names);
-  byId("lane-names").style.height = `${22 + 0.41 * Math.max(0, ...names.map((name) => name.offsetWidth))}px`;
+  fit(names, differences(run.lanes.map(shortName)));
+  byId("lane-names").style.height = `${22 + slope * Math.max(0, ...names.map((name) => name.offsetWidth))}px`;
   byId("rows").style.setProperty("--graph", `${shown.length * width + 16}px`);
 }
 

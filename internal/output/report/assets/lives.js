@@ -1,6 +1,7 @@
 // A bar for each object's life, and a line for each of its finalizers.
 
 const MAX_LIVES = 100, FOLD_WIDTH = 12;
+const objectDifferences = differences(objects.flatMap((object) => [object.name, ...(object.finalizers ?? []).map(({ name }) => `finalizer ${name}`)]));
 
 // The axis counts steps, not time, and a fold takes the room of a few.
 const places = [0];
@@ -34,12 +35,13 @@ function lifeNodes(object) {
   const index = objects.indexOf(object), stuck = lasts(object.terminating), subject = object.subject ? " subject" : "";
   const name = button("link name", object.name, () => setFilter(view.object === index ? -1 : index));
   name.title = `${object.name}: click to show only its steps`;
+  Object.assign(name, { value: index, tabIndex: -1 });
   const end = Math.max(...[object.live, object.terminating].map((spans) => spans?.at(-1).to ?? 0));
   const fate = stuck ? "never goes" : lasts(object.live) ? "still there" : `gone at ${end}`;
   return [
     el("div", `life${subject}`, name,
       track(bars(object.live, "live", "exists"), bars(object.terminating, "terminating", "terminating")),
-      el("span", `fate ${stuck || (subject && lasts(object.live)) ? "bad" : "muted"}`, fate)),
+      el("span", `fate ${stuck || (subject && lasts(object.live)) ? "bad" : "muted"}`, object.duplicates && "duplicate, ", fate)),
     (object.finalizers ?? []).map(({ name, held }) => {
       const blocks = stuck && lasts(held), label = el("span", "name", `finalizer ${name}`);
       label.title = name;
@@ -53,8 +55,23 @@ function drawLives() {
   const inEvidence = new Set(run.evidence.flatMap((i) => steps[i].objects ?? []).map((i) => objects[i]));
   const rank = (object) => (object.subject ? 0 : inEvidence.has(object) ? 1 : 2);
   const shown = view.object < 0 ? objects.toSorted((a, b) => rank(a) - rank(b)) : [objects[view.object]];
-  const more = shown.length - MAX_LIVES;
+  const more = shown.length - MAX_LIVES, focused = byId("lives").querySelector("button:focus")?.value;
   byId("lives").replaceChildren(...shown.slice(0, MAX_LIVES).flatMap(lifeNodes).flat(),
     ...(more > 0 ? [el("p", "muted", `and ${more} more, which the filter lists`)] : []));
+  fit(byId("lives").querySelectorAll(".name"), objectDifferences);
+  const names = lifeButtons(), current = names.find((name) => name.value === focused) ?? names[0];
+  if (current) current.tabIndex = 0;
+  if (focused) current.focus();
+}
+
+const lifeButtons = () => [...byId("lives").querySelectorAll("button")];
+
+// The objects are one stop for Tab, and the arrows move among them.
+function moveAmongLives(from, by) {
+  const names = lifeButtons(), to = names[names.indexOf(from) + by];
+  if (!to) return;
+  from.tabIndex = -1;
+  to.tabIndex = 0;
+  to.focus();
 }
 

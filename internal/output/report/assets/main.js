@@ -9,6 +9,8 @@ function selectRow(row, far) {
   drawDetail();
   byId("lives").style.setProperty("--cursor", `${percentAt(view.selected)}%`);
   for (const chip of byId("evidence").querySelectorAll("button")) chip.ariaCurrent = String(chip.textContent === String(view.selected));
+  const current = byId("evidence").querySelector('[aria-current="true"]');
+  if (current) byId("evidence").scrollLeft = current.offsetLeft - byId("evidence").clientWidth / 2;
 }
 
 function nearestRow(index) {
@@ -84,14 +86,33 @@ const KEYS = {
   "?": () => byId("help").togglePopover(),
 };
 
+// These keys scroll a panel that has the focus.
+const SCROLLS = /^(Arrow|Page|Home|End)/;
+
 function onKey(event) {
   const { key, target } = event;
   if (target === byId("filter") && (key === "Enter" || key === "Escape")) return byId("scroller").focus();
+  if (target.matches("#lives button") && (key === "ArrowDown" || key === "ArrowUp")) {
+    event.preventDefault();
+    return moveAmongLives(target, key === "ArrowDown" ? 1 : -1);
+  }
   const taken = target.closest("select") || (key === "Enter" && target.closest("button, summary"))
-    || (key === "Escape" && byId("help").matches(":popover-open"));
+    || (key === "Escape" && document.querySelector(":popover-open"))
+    || (SCROLLS.test(key) && target.closest("#detail, #verdict, [popover]"));
   if (taken || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, key)) return undefined;
   event.preventDefault();
   return KEYS[key]();
+}
+
+function followAddress() {
+  const index = /^#step-(\d+)$/.exec(location.hash)?.[1];
+  if (steps[index]) goTo(Number(index));
+}
+
+// noteAddress waits for the end of a click or a key, since browsers limit how often an address may change.
+function noteAddress() {
+  const hash = `#step-${view.selected}`;
+  if (hash !== (location.hash || `#step-${run.focus}`)) history.replaceState(null, "", hash);
 }
 
 // linkSteps turns each "step 12" of the verdict into a link.
@@ -117,12 +138,8 @@ function start() {
     if (row?.fold) toggleFold(row.fold); else if (row) selectRow(row);
   });
   document.addEventListener("keydown", onKey);
-  addEventListener("resize", () => { placeLanes(); drawRows(); });
-
-  const followAddress = () => {
-    const index = /^#step-(\d+)$/.exec(location.hash)?.[1];
-    if (steps[index]) goTo(Number(index));
-  };
+  addEventListener("resize", () => { placeLanes(); drawRows(); drawLives(); });
+  for (const type of ["click", "keyup", "change"]) document.addEventListener(type, noteAddress);
   addEventListener("hashchange", followAddress);
   view.revealed.add(run.focus);
   refresh();

@@ -22,9 +22,6 @@ const view = {
   rowOf: [],
 };
 
-const foldOf = [];
-for (const fold of run.folds) for (let i = fold.from; i <= fold.to; i++) foldOf[i] = fold;
-
 function isAbout(step) {
   return view.object < 0 || step.objects?.includes(view.object) || step.kind === "start" || step.kind === "exit";
 }
@@ -64,7 +61,8 @@ function layOut() {
     const step = steps[i], fold = foldOf[i];
     if (fold?.from === i && steps.slice(i, fold.to + 1).some(isShown)) {
       lead(step);
-      const row = add({ fold, step: steps[fold.typical] }, 2 * LINE + PADDING);
+      const summary = summarize(fold), lines = 1 + Boolean(summary.result) + Boolean(summary.objects.length);
+      const row = add({ fold, summary, step: summary.step }, lines * LINE + PADDING);
       before = undefined;
       if (!view.opened.has(fold)) {
         for (; i <= fold.to; i++) rowOf[i] = row;

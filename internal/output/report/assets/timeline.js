@@ -1,14 +1,17 @@
 // The rows on the screen. Only those near the window exist, so a long run costs no more to scroll than a short one.
 
-const OVERSCAN = 300;
+const OVERSCAN = 300, FOLD_NAMES = 3;
+const actionDifferences = differences(steps.map((step) => step.action));
+const duplicates = new Set(objects.flatMap((object) => object.duplicates ?? []));
 
 function stepWords(step) {
-  const action = el("span", "action", step.action);
+  const action = el("span", "action name", step.action);
   return [
     el("div", "title", action,
       step.fault && el("span", "tag fault", `fault: ${step.fault}`),
+      duplicates.has(step.index) && el("span", "tag bad", "duplicate"),
       step.stale && el("span", "tag stale", "stale read"),
-      step.kind === "reconcile" && el("span", "muted note", whyStarted(step)),
+      step.kind === "reconcile" && el("span", "muted why", whyStarted(step)),
       step.site && el("code", "site", step.site)),
     step.notes.map(([style, text]) => el("div", `note ${style}`, text)),
   ];
@@ -19,13 +22,14 @@ function whyStarted(step) {
   return { retry: "retry", timer: "on its timer", forced: "forced" }[step.trigger];
 }
 
-function foldWords({ fold, step }) {
+function foldWords({ fold, step, summary }) {
   const took = duration(steps[fold.to].ms - steps[fold.from].ms);
+  const named = summary.objects.slice(0, FOLD_NAMES), more = summary.objects.length - named.length;
   return [
-    el("div", "title", el("span", "action", view.opened.has(fold) ? "▾ " : "▸ ",
-      el("b", "", `${count(fold.rounds, "more time")} in ${took}: `), step.action),
-    el("span", "site note", count(fold.to - fold.from + 1, "step"))),
-    el("div", `note ${step.error ? "bad" : "good"}`, step.error ?? step.effect),
+    el("div", "title", el("b", "", `${view.opened.has(fold) ? "▾" : "▸"} ${count(summary.rounds, "more time")} in ${took}:`),
+      el("span", "action name", summary.action), el("span", "site note", count(summary.size, "step"))),
+    summary.result && el("div", `note ${step.error ? "bad" : "good"}`, summary.result),
+    named.length > 0 && el("div", "inside muted", named.map((i) => el("span", "name", objects[i].name)), more > 0 && el("span", "", `and ${more} more`)),
   ];
 }
 
@@ -52,6 +56,8 @@ function drawRows() {
   const { scrollTop, clientHeight } = byId("scroller"), selected = selectedRow();
   const rows = view.rows.slice(rowAt(scrollTop - OVERSCAN), rowAt(scrollTop + clientHeight + OVERSCAN) + 1);
   byId("rows").replaceChildren(...rows.map((row) => rowNode(row, selected)), rows.length ? graphOf(rows) : "");
+  fit(byId("rows").querySelectorAll(".action"), actionDifferences);
+  fit(byId("rows").querySelectorAll(".inside .name"), objectDifferences);
   byId("scroller").setAttribute("aria-activedescendant", selected ? `row-${selected.position}` : "");
 }
 

@@ -7,6 +7,7 @@ package browsertest
 import (
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"net/url"
 	"os"
@@ -16,11 +17,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 )
 
-// pages holds the report of webhook-denial/bug and the samples of package report.
+// pages holds the reports of webhook-denial/bug and late-id/bug, and the samples of package report.
 var pages string
+
+var drawn = flag.String("pages", "", "open the pages in this `folder`, and draw none")
 
 func TestMain(m *testing.M) {
 	code, err := withPages(m)
@@ -32,19 +36,47 @@ func TestMain(m *testing.M) {
 }
 
 func withPages(m *testing.M) (code int, err error) {
+	if flag.Parse(); *drawn != "" {
+		pages = *drawn
+		return withBrowser(m)
+	}
 	if pages, err = os.MkdirTemp("", "reconsim-pages-"); err != nil {
 		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(pages) }()
+	command := filepath.Join(pages, "reconsim.exe")
 	for _, args := range [][]string{
-		{"run", "./cmd/reconsim", "run", "webhook-denial/bug", "--report", pages},
-		{"test", "./internal/output/report", "-pages", pages},
+		{"go", "build", "-ldflags=-w", "-o", command, "./cmd/reconsim"},
+		{command, "run", "webhook-denial/bug", "--report", pages},
+		{command, "hunt", "late-id/bug", "--runs", "60", "--workers", "1", "--report", pages},
+		{"go", "test", "-vet=off", "./internal/output/report", "-pages", pages},
 	} {
-		cmd := exec.Command("go", args...)
+		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir = filepath.Join("..", "..", "..", "..")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("%s: %w\n%s", cmd, err, out)
 		}
+	}
+	return withBrowser(m)
+}
+
+// chromium is the browser that the tests share.
+var chromium context.Context
+
+func withBrowser(m *testing.M) (code int, err error) {
+	path, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
+	if err != nil {
+		return 0, fmt.Errorf("put chromium on PATH, or name it in CHROMIUM: %w", err)
+	}
+	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1440, 1000), chromedp.WSURLReadTimeout(3*time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true))...)
+	defer cancel()
+	chromium, cancel = chromedp.NewContext(ctx)
+	defer cancel()
+	if err := chromedp.Do(chromium, chromedp.Navigate("about:blank")); err != nil {
+		return 0, err
 	}
 	return m.Run(), nil
 }
@@ -59,22 +91,13 @@ type tab struct {
 // that includes a breach of its content security policy.
 func open(t *testing.T, pattern string) tab {
 	t.Helper()
-	chromium, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	if err != nil {
-		t.Fatalf("put chromium on PATH, or name it in CHROMIUM: %v", err)
-	}
 	files, _ := filepath.Glob(filepath.Join(pages, pattern))
 	if len(files) != 1 {
 		t.Fatalf("%s matches %q, want one page", pattern, files)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := chromedp.NewContext(chromium)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1440, 1000),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true))...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
+	ctx, cancel = context.WithTimeout(ctx, 3*time.Minute)
 	t.Cleanup(cancel)
 	p, console := tab{t, ctx}, chromedp.Console(ctx)
 	t.Cleanup(func() {
@@ -154,6 +177,39 @@ func (p tab) lacks(selector, unwanted string) {
 	p.t.Helper()
 	if strings.Contains(p.text(selector), unwanted) {
 		p.t.Errorf("%s shows %q", selector, unwanted)
+	}
+}
+
+// run runs a statement, and waits for the page to answer.
+func (p tab) run(statement string) {
+	p.t.Helper()
+	eval[bool](p, statement+";"+painted)
+}
+
+// reveal scrolls to the first row with a text, among those that are drawn.
+func (p tab) reveal(text string) {
+	p.t.Helper()
+	p.run(fmt.Sprintf(`[...document.querySelectorAll(".row")].find((row) => row.textContent.includes(%q))?.scrollIntoView({block: "center"})`, text))
+}
+
+func (p tab) holds(what, condition string) {
+	p.t.Helper()
+	if !eval[bool](p, "Boolean("+condition+")") {
+		p.t.Errorf("not so: %s", what)
+	}
+}
+
+// copies clicks the button of a command or a report, and pastes.
+func (p tab) copies(within, want string) {
+	p.t.Helper()
+	p.run(fmt.Sprintf("document.querySelector(%q).scrollIntoView({block: 'nearest'})", within+" .copyable > button"))
+	p.click(within+" .copyable > button", "Copy")
+	reading := browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: "clipboard-read"}, Setting: browser.PermissionSettingGranted}
+	if _, err := chromedp.CallBrowser(p.ctx, browser.SetPermission, reading); err != nil {
+		p.t.Fatal(err)
+	}
+	if got := eval[string](p, "navigator.clipboard.readText()"); got != want {
+		p.t.Errorf("the clipboard holds %q, want %q", got, want)
 	}
 }
 

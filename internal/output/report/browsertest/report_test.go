@@ -17,10 +17,12 @@ func TestTheDeniedUpdate(t *testing.T) {
 	p.shows("#lane-names", "user", "alertspolicy", "alertsapmcondition", "webhook", "api.newrelic.com")
 	p.shows("#lives", "terminating", "finalizer "+finalizer, "never removed")
 
+	p.reveal("delete AlertsAPMCondition")
 	p.click(".row", "delete AlertsAPMCondition")
 	p.shows("#detail .diff", "metadata.deletionTimestamp")
 	p.lacks("#detail", denial)
 
+	p.reveal(denial)
 	p.click(".row.evidence", denial)
 	p.shows("#detail header", "update AlertsAPMCondition", "condition.go:")
 	p.shows("#detail .callout.bad", "admission webhook", denial)
@@ -70,8 +72,8 @@ func TestMarkupShowsAsText(t *testing.T) {
 	p := open(t, "markup.html")
 	p.shows("#verdict", markup("scenario"), markup("message"), markup("detail"))
 	p.shows("#rows", markup("name"), markup("action"), markup("error"))
-	p.shows("#lives", markup("name"), markup("finalizer"))
-	p.shows("#lane-names", markup("actor"))
+	p.shows("#lives", "</script>", "name</h1>&amp;", "finalizer</h1>&amp;")
+	p.shows("#lane-names", "</scr")
 	p.shows("#detail", markup("name"), markup("log"))
 	p.shows("#detail .diff", strconv.Quote(markup("annotation")))
 	if title := eval[string](p, "document.title"); p.count("img") != 0 || p.count("h1") != 1 || !strings.HasSuffix(title, ": assert") {
