@@ -181,6 +181,19 @@ var _ = Describe("same-as-fresh", func() {
 		}}.check(cloud+noFaults+keepsThings+"steps:"+fixture.Apply("a", "1, note: old")+settle+patchA("{note: null}"), 1), words)
 	}, Entry("a field that stays", false, `note is "old", not (none)`), Entry("one that is cleared", true, ""))
 
+	It("does not judge a remote that was written from an API server that is behind", func() {
+		const behind = "script: [{fault: stale-list, as: before-edit, at: {action: watch Widget, nth: 2}, for: 10s}]\n"
+		r := keeper{work: func(t tending) error {
+			if status, _ := t.w.Object["status"].(fields); status["size"] == sizeOf(t.w) && sizeOf(t.w) == 2 {
+				return nil
+			}
+			_, err := t.send(http.MethodPut, fields{"size": sizeOf(t.w)})
+			return errors.Join(err, t.report(fields{"size": sizeOf(t.w)}))
+		}}.check(cloud+noFaults+keepsThings+behind+resized+"\n  - restart: widgets", 1)
+		warns(r, "")
+		Expect(r.String()).To(ContainSubstring("faults stale-list"))
+	})
+
 	It("takes no password, note of history or kept disk for a relic", func() {
 		warns(keeper{work: func(t tending) error {
 			secret := &corev1.Secret{ObjectMeta: t.named("password")}

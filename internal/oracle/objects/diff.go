@@ -90,7 +90,12 @@ func (d *Difference) Withhold(kind string) {
 
 // Sides prints the two values.
 func (d Difference) Sides() (before, after string) {
-	if d.withheld {
+	switch {
+	case d.withheld && d.Old == nil:
+		return Show(nil), "(a secret value)"
+	case d.withheld && d.New == nil:
+		return "(a secret value)", Show(nil)
+	case d.withheld:
 		return "(one secret value)", "(another)"
 	}
 	return Show(d.Old), Show(d.New)

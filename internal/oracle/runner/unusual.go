@@ -4,14 +4,17 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/reconsim/reconsim/internal/oracle/lineage"
+	"github.com/reconsim/reconsim/internal/play/faults"
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // afterUnusual makes warnings of what goes wrong once an unusual step has been taken, and
 // leaves out what is only a fair answer to such a step.
 func afterUnusual(t *trace.Trace, violations []trace.Violation) []trace.Violation {
+	violations = slices.DeleteFunc(violations, func(v trace.Violation) bool { return isUnguardable(t, v) })
 	first := slices.IndexFunc(t.Steps, func(s *trace.Step) bool { return s.Unusual && s.Error == "" })
 	if first < 0 {
 		return violations
@@ -29,6 +32,18 @@ func afterUnusual(t *trace.Trace, violations []trace.Violation) []trace.Violatio
 		kept = append(kept, v)
 	}
 	return kept
+}
+
+// isUnguardable reports whether a violation is the state of a remote resource after an API server
+// was behind. The API server refuses a write that is made from the past, but a remote knows no
+// resource versions, so nearly every operator would be reported.
+func isUnguardable(t *trace.Trace, v trace.Violation) bool {
+	isRemote := v.Object.Name != "" && v.Object.Namespace == "" && (v.Object.Kind == "" || strings.ContainsAny(v.Object.Kind, ".:"))
+	return isRemote && slices.Contains([]string{"same-as-fresh", "same-outcome", "no-missed-wakeup"}, v.Property) &&
+		slices.ContainsFunc(t.Steps[:v.Step], func(s *trace.Step) bool {
+			_, effect := faults.Read(s.Fault)
+			return effect.Behind != 0
+		})
 }
 
 // unchangeable matches the server's refusal to change a field that it would have taken in a new object.
