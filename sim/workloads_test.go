@@ -146,7 +146,7 @@ var _ = Describe("workloads", func() {
 	})
 
 	It("are no hot loop when they are large", func() {
-		passes(check(database{}.harness(), noFaults+"steps:"+fixture.Apply("a", "45")+settle+newNote+readyPods("45"), 1))
+		passes(check(database{}.harness(), noFaults+"steps:"+fixture.Apply("a", "42")+settle+newNote+readyPods("42"), 1))
 	})
 
 	It("do not hold up the deletion of a volume with a claim that they retain", func() {

@@ -29,7 +29,7 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.options.Addr, "addr", serve.DefaultAddr, "the loopback `host:port` to listen on")
 	flags.StringVar(&f.options.Kubeconfig, "kubeconfig", "", "write a kubeconfig for the server to this `file`")
-	flags.BoolVar(&f.options.Workloads, "workloads", false, "bring Deployments, StatefulSets, Jobs and Pods to ready")
+	flags.BoolVar(&f.options.Workloads, "workloads", false, "run Deployments, StatefulSets, DaemonSets and Jobs down to their Pods, on three Nodes")
 	flags.StringVar(&f.at, "at", "", "serve a replay file's cluster as it stood at `file:step`; the step is a number, or last")
 	cmd.MarkFlagsMutuallyExclusive("at", "workloads")
 	return cmd

@@ -39,7 +39,7 @@ func nextForDeployment(l *look, d *appsv1.Deployment) intent {
 	}
 	return first(
 		func() intent { return replicaSetKind.claim(l, d, deploymentKind.controls(d), d.Spec.Selector, r.all) },
-		r.followReplicas, r.begin, r.promote, r.report, r.advance, r.trim, r.timeOut,
+		r.followReplicas, r.begin, r.promote, r.announce, r.report, r.advance, r.trim, r.timeOut,
 	)
 }
 

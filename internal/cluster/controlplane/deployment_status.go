@@ -28,20 +28,35 @@ func (r *rollout) isComplete(s *appsv1.DeploymentStatus) bool {
 	return r.current != nil && s.Replicas == r.want && s.UpdatedReplicas == r.want && s.AvailableReplicas == r.want
 }
 
-// report writes the status, and with it the revision, which leaves the generation as it is.
-func (r *rollout) report() intent {
-	s, revision := r.status(), r.d.Annotations[revisionAnnotation]
-	if r.current != nil {
-		revision = r.current.Annotations[revisionAnnotation]
-	}
-	if revision == r.d.Annotations[revisionAnnotation] && equality.Semantic.DeepEqual(s, &r.d.Status) {
+// announce notes a new revision, before the counts tell of it. It goes through the status, which
+// leaves the generation as it is.
+func (r *rollout) announce() intent {
+	if r.current == nil || r.current.Annotations[revisionAnnotation] == r.d.Annotations[revisionAnnotation] {
 		return intent{}
 	}
-	next := deploymentKind.updateStatus(r.look, r.d, func(d *appsv1.Deployment) {
-		if d.Status = *s; revision != "" {
-			metav1.SetMetaDataAnnotation(&d.ObjectMeta, revisionAnnotation, revision)
+	return deploymentKind.updateStatus(r.look, r.d, func(d *appsv1.Deployment) {
+		metav1.SetMetaDataAnnotation(&d.ObjectMeta, revisionAnnotation, r.current.Annotations[revisionAnnotation])
+		if r.deadline() > 0 && !d.Spec.Paused && r.isNew(&d.Status) {
+			r.created(&d.Status)
 		}
 	})
+}
+
+// isNew reports whether the Progressing condition is yet to speak of the current set.
+func (r *rollout) isNew(s *appsv1.DeploymentStatus) bool {
+	return r.current != nil && !strings.Contains(progressOf(s).Message, `"`+r.current.Name+`"`)
+}
+
+func (r *rollout) created(s *appsv1.DeploymentStatus) {
+	r.set(s, appsv1.DeploymentProgressing, corev1.ConditionTrue, setCreated, fmt.Sprintf("Created new replica set %q", r.current.Name))
+}
+
+func (r *rollout) report() intent {
+	s := r.status()
+	if equality.Semantic.DeepEqual(s, &r.d.Status) {
+		return intent{}
+	}
+	next := deploymentKind.updateStatus(r.look, r.d, func(d *appsv1.Deployment) { d.Status = *s })
 	if r.isComplete(s) {
 		return next.named("finish")
 	}
@@ -50,8 +65,15 @@ func (r *rollout) report() intent {
 
 func (r *rollout) status() *appsv1.DeploymentStatus {
 	s := &appsv1.DeploymentStatus{ObservedGeneration: r.d.Generation, CollisionCount: r.d.Status.CollisionCount, Conditions: slices.Clone(r.d.Status.Conditions)}
+	// The real controller counts in the same pass in which it makes a set, and so before that has a Pod.
+	counted, was := r.all, &r.d.Status
+	justBegun := was.ObservedGeneration < r.d.Generation && progressOf(was).Reason == setCreated &&
+		was.Replicas == total(r.old, func(set *appsv1.ReplicaSet) int32 { return set.Status.Replicas })
+	if justBegun {
+		counted = r.old
+	}
 	var failure *appsv1.ReplicaSetCondition
-	for _, set := range r.all {
+	for _, set := range counted {
 		s.Replicas += set.Status.Replicas
 		s.ReadyReplicas += set.Status.ReadyReplicas
 		s.AvailableReplicas += set.Status.AvailableReplicas
@@ -59,7 +81,7 @@ func (r *rollout) status() *appsv1.DeploymentStatus {
 			failure = &set.Status.Conditions[0]
 		}
 	}
-	if s.UnavailableReplicas = max(total(r.all, sizeOf)-s.AvailableReplicas, 0); r.current != nil {
+	if s.UnavailableReplicas = max(total(r.all, sizeOf)-s.AvailableReplicas, 0); r.current != nil && !justBegun {
 		s.UpdatedReplicas = r.current.Status.Replicas
 	}
 	if s.AvailableReplicas >= r.want-r.slack {
@@ -90,7 +112,6 @@ func (r *rollout) deadline() time.Duration {
 
 func (r *rollout) judgeProgress(s *appsv1.DeploymentStatus) {
 	old, was := &r.d.Status, progressOf(s)
-	isNew := r.current != nil && !strings.Contains(was.Message, `"`+r.current.Name+`"`)
 	switch {
 	case r.d.Spec.Paused && was.Reason != timedOut:
 		r.set(s, appsv1.DeploymentProgressing, corev1.ConditionUnknown, paused, "Deployment is paused")
@@ -101,8 +122,8 @@ func (r *rollout) judgeProgress(s *appsv1.DeploymentStatus) {
 		r.progress(s, corev1.ConditionTrue, setAvailable, "has successfully progressed")
 	case r.isFailing():
 		r.progress(s, corev1.ConditionFalse, timedOut, "has timed out progressing")
-	case isNew && was.Reason != resumed:
-		r.set(s, appsv1.DeploymentProgressing, corev1.ConditionTrue, setCreated, fmt.Sprintf("Created new replica set %q", r.current.Name))
+	case r.isNew(s) && was.Reason != resumed:
+		r.created(s)
 	case was.Reason == setAvailable && s.Replicas == s.UpdatedReplicas:
 		// Scaling, or the loss of a Pod, is no rollout.
 	case s.UpdatedReplicas > old.UpdatedReplicas, s.Replicas-s.UpdatedReplicas < old.Replicas-old.UpdatedReplicas,

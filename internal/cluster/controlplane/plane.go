@@ -107,9 +107,8 @@ type Plane struct {
 	shelves map[topic][]*node
 	readers map[topic]map[*duty][]filter
 
-	outcomes     []outcomeRule
-	statusRules  []StatusRule
-	removedNodes map[string]bool
+	outcomes    []outcomeRule
+	statusRules []StatusRule
 	// furnished is set, at began, when the cluster has been set up.
 	furnished bool
 	began     time.Time
@@ -128,9 +127,8 @@ func New(s *apiserver.Server, opts Options) *Plane {
 		closing:    map[string]*closingNamespace{},
 		closingCRD: map[schema.GroupResource]*closingCRD{},
 
-		shelves:      map[topic][]*node{},
-		readers:      map[topic]map[*duty][]filter{},
-		removedNodes: map[string]bool{},
+		shelves: map[topic][]*node{},
+		readers: map[topic]map[*duty][]filter{},
 	}
 	// The server starts with its namespaces, and those can own things.
 	for _, ns := range s.List(namespaces, "") {

@@ -44,7 +44,7 @@ func stageOf(pod *corev1.Pod) stage {
 type kubelet struct {
 	*look
 	pod *corev1.Pod
-	// host is nil if there is no such Node, which does not keep a Pod from running.
+	// host is nil if there is no such Node. If there never was, the Pod runs all the same.
 	host    *corev1.Node
 	outcome Outcome
 }
@@ -53,11 +53,12 @@ func nextForPod(l *look, pod *corev1.Pod) intent {
 	k := &kubelet{look: l, pod: pod, outcome: l.outcomeOf(l.node)}
 	if pod.Spec.NodeName != "" && k.outcome != Ignore {
 		k.host = nodeKind.get(l, "", pod.Spec.NodeName)
+		l.hosted = l.hosted || k.host != nil
 	}
 	switch {
 	case k.outcome == Ignore && !isDeleted(pod):
 		return intent{}
-	case k.outcome != Ignore && l.removedNodes[pod.Spec.NodeName]:
+	case k.outcome != Ignore && l.hosted && k.host == nil:
 		return k.discard()
 	case k.host != nil && isUnreachable(k.host):
 		return k.abandon()
@@ -197,13 +198,13 @@ func (k *kubelet) discard() intent {
 	return podKind.request(k.look, http.MethodDelete, k.pod, "", deletionOf(k.pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)})).named("stop")
 }
 
-// abandon is for a Pod whose Node cannot be reached. It is marked as not ready, and evicted if
-// something will replace it. It cannot finish terminating until the Node is back.
+// abandon is for a Pod whose Node cannot be reached. It is marked as not ready, and evicted if it
+// has run and something will replace it. It cannot finish terminating until the Node is back.
 func (k *kubelet) abandon() intent {
 	if isReady(k.pod) {
 		return podKind.updateStatus(k.look, k.pod, func(pod *corev1.Pod) { setPodCondition(&pod.Status, corev1.PodReady, "NodeNotReady", "") })
 	}
-	if _, isDaemon := k.workload().(*appsv1.DaemonSet); isDaemon || !k.isReplaceable() {
+	if _, isDaemon := k.workload().(*appsv1.DaemonSet); isDaemon || !k.isReplaceable() || stageOf(k.pod) == creating {
 		return intent{}
 	}
 	return podKind.remove(k.look, k.pod).named("evict")

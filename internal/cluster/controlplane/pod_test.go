@@ -97,6 +97,20 @@ func TestPodsAvoidCordonsAndLeaveWithTheirNode(t *testing.T) {
 	})
 }
 
+func TestPodsThatNameTheirNodeAreNotReplacedForEver(t *testing.T) {
+	inAnyOrder(t, func(w *world) {
+		w.send(http.MethodPost, apps+"deployments", appSpec, "d")
+		w.send(http.MethodPatch, apps+"deployments/d", "spec: {template: {spec: {nodeName: reconsim-1}}}")
+		w.settle()
+		w.send(http.MethodPatch, "/api/v1/nodes/reconsim-1/status", "status: {conditions: [{type: Ready, status: Unknown}]}")
+		w.settle()
+		w.Expect(w.status(apps + "deployments/d")).To(count("readyReplicas", 0))
+		w.delete("/api/v1/nodes/reconsim-1", "Background")
+		w.settle()
+		w.Expect(w.all("pods")).To(HaveLen(1))
+	})
+}
+
 func TestClaimsBindAndGrow(t *testing.T) {
 	inAnyOrder(t, func(w *world) {
 		w.send(http.MethodPost, claims, claimSpec, "")

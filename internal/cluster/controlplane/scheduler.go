@@ -64,7 +64,7 @@ func (k *kubelet) place() *corev1.Node {
 		nodes = suited
 	}
 	nodes = those(nodes, func(node *corev1.Node) bool {
-		return tolerates(k.pod, node, corev1.TaintEffectNoSchedule) && tolerates(k.pod, node, corev1.TaintEffectNoExecute)
+		return !isUnreachable(node) && tolerates(k.pod, node, corev1.TaintEffectNoSchedule) && tolerates(k.pod, node, corev1.TaintEffectNoExecute)
 	})
 	if len(nodes) == 0 {
 		return nil

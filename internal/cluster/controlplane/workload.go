@@ -58,6 +58,8 @@ type memory struct {
 	stalledUntil time.Time
 	mishap       mishap
 	job          *tally
+	// hosted is true for a Pod whose Node has existed.
+	hosted bool
 	// published is what a Service's Endpoints were last given.
 	published *endpoints
 	// answered is the content that a stand-in last gave a status for.
@@ -140,9 +142,6 @@ func (p *Plane) observeWorkloads(ctx context.Context, key objectKey, c apiserver
 	}
 	if was != n {
 		p.shelve(key, n)
-	}
-	if key.GroupResource == nodeKind.GroupResource {
-		p.removedNodes[key.name] = n == nil
 	}
 	if n != nil {
 		n.typed = c.Typed

@@ -41,7 +41,7 @@ type Options struct {
 	Addr string
 	// Kubeconfig, if set, is the path of a kubeconfig to write.
 	Kubeconfig string
-	// Workloads turns on the stand-ins that make Deployments, Pods and the like ready.
+	// Workloads turns on the controllers of Deployments, Pods and the like.
 	Workloads bool
 	// Out is told the URL once the server is ready.
 	Out io.Writer

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,6 +26,16 @@ func ClaimsOf(o *unstructured.Unstructured) (names []string) {
 		}
 	}
 	return names
+}
+
+// StartsRollout reports whether a change gives a workload another Pod template.
+func StartsRollout(c trace.Change) bool {
+	template := func(o *unstructured.Unstructured) any {
+		field, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "template")
+		return field
+	}
+	return c.Old != nil && c.New != nil && c.New.GetAPIVersion() == "apps/v1" && c.Old.GetGeneration() != c.New.GetGeneration() &&
+		!reflect.DeepEqual(template(c.Old), template(c.New))
 }
 
 // HasWorkloads reports whether a run has such a move. The trace may be nil.

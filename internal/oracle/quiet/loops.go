@@ -78,18 +78,27 @@ func (l *loops) follow(t *trace.Trace, step *trace.Step) {
 	l.depth, l.rolled = append(l.depth, depth), append(l.rolled, rolled)
 }
 
-// take notes a change, and the step that last wrote its object. A move of workloads continues
-// that write's chain, or a controller that is always busy would keep the depth that it began with.
-func (l *loops) take(step *trace.Step, earlier int, c *trace.Change) {
-	if objects.OfWorkloads(step) && earlier >= l.since {
-		l.depth[step.Index] = max(l.depth[step.Index], l.depth[earlier])
-	}
+// take notes a change, and the step that last wrote its object. Given the object's fingerprint,
+// it returns the state that the chain has come to, or 0 if that does not count.
+func (l *loops) take(step *trace.Step, earlier int, c *trace.Change, fingerprint uint64) uint64 {
 	switch kind := c.Object().GetKind(); {
 	case kind != "ReplicaSet" && kind != "ControllerRevision":
 	case c.Old == nil:
 		l.revisions++
 	case c.New == nil:
 		l.revisions--
+	}
+	switch {
+	case objects.OfWorkloads(step):
+		// A controller that is always busy would otherwise keep the depth that it began with.
+		if earlier >= l.since {
+			l.depth[step.Index] = max(l.depth[step.Index], l.depth[earlier])
+		}
+		return 0
+	case objects.StartsRollout(*c):
+		return objects.Hash(string(c.New.GetUID())) // One rollout is like another, and each costs many steps.
+	default:
+		return fingerprint
 	}
 }
 
@@ -98,7 +107,7 @@ func (l *loops) take(step *trace.Step, earlier int, c *trace.Change) {
 func (l *loops) brake(step *trace.Step, fingerprint uint64) time.Duration {
 	depth := l.depth[step.Index]
 	heat := max(depth, l.rolled[step.Index]/rolloutFactor) - l.depthLimit
-	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth && !objects.OfWorkloads(step) {
+	if v := l.visits[fingerprint]; fingerprint != 0 && depth > v.depth {
 		if l.visits == nil {
 			l.visits = map[uint64]visit{}
 		}

@@ -107,8 +107,8 @@ func (m *Monitor) takeChange(t *trace.Trace, c *trace.Change) Write {
 	} else {
 		delete(m.alive, object.GetUID())
 	}
-	m.loops.take(step, before.written.Step, c)
-	written := Write{Brake: m.loops.brake(step, after.fingerprint) + m.loops.churn(c)}
+	state := m.loops.take(step, before.written.Step, c, after.fingerprint)
+	written := Write{Brake: m.loops.brake(step, state) + m.loops.churn(c)}
 	if !trace.RefOf(object).IsState() {
 		c.Routine = true
 		return written

@@ -91,7 +91,7 @@ func (f *fleet) pods(o *operator) (pods []*unstructured.Unstructured, err error)
 	return pods, nil
 }
 
-// leaveAlone keeps the stand-ins for workloads from a program's own, whose Pods are the run's.
+// leaveAlone keeps the controllers of workloads from a program's own, whose Pods are the run's.
 func (f *fleet) leaveAlone(p Program) {
 	if namespace, name, deployed := strings.Cut(p.Deployment, "/"); deployed {
 		f.server.SetOutcome("", namespace, name, controlplane.Ignore)

@@ -16,7 +16,7 @@ var (
 		Manners: []Manner{{Says: "the Pod is evicted soon after %s"}},
 	}
 	nodeLoss = &Kind{
-		Name: "node-loss", Sites: PodOnNode, Odds: 0.08, Rate: 0.3, Length: upToAMinute, Lasting: "%[1]s, and is back after %[3]s",
+		Name: "node-loss", Sites: PodOnNode, Odds: 0.1, Rate: 0.3, Length: upToAMinute, Lasting: "%[1]s, and is back after %[3]s",
 		Manners: []Manner{{Says: "the Pod's Node is lost soon after %s"}},
 	}
 	rolloutStall = &Kind{
