@@ -144,7 +144,7 @@ func (f *testFlags) print(cmd *cobra.Command, r *suite.Result) {
 	if f.json {
 		forPeople = cmd.ErrOrStderr()
 	}
-	if fmt.Fprint(forPeople, r.Printed); !f.json || r.Skipped != "" || r.Unbuilt {
+	if fmt.Fprint(forPeople, r.Printed); !f.json || r.Skipped != "" || r.Invalid {
 		suite.WriteText(forPeople, r)
 	}
 	if f.json && r.Skipped == "" {
@@ -183,7 +183,7 @@ func (f *testFlags) conclude(cmd *cobra.Command, results []*suite.Result) status
 	exit, tested := asExpected, false
 	for _, r := range results {
 		switch tested = tested || r.Skipped == ""; {
-		case r.Unbuilt:
+		case r.Invalid:
 			return badInput
 		case r.Verdict == search.Fail:
 			exit = exit.and(unexpected)

@@ -104,6 +104,7 @@ func TestToTestNothingIsNoPass(t *testing.T) {
 	r.Expect(r.test(3, "./unit").Reasons).To(ConsistOf("its tests do not use envtest"))
 	for args, want := range map[string]string{
 		"./absent": "absent", "--faults crash": "not a fault that can strike a test suite", "-- -race": "not supported", "--seed -1": "negative",
+		"./plain --json -- -colour": "flag provided but not defined: -colour",
 	} {
 		_, stderr := r.reconsim(2, append([]string{"test"}, strings.Fields(args)...)...)
 		r.Expect(stderr).To(ContainSubstring(want))

@@ -15,6 +15,8 @@ import (
 const (
 	// Test is the actor of what a test binary does outside any reconcile, webhook or informer.
 	Test = "test"
+	// Server is the actor of the start of one of its servers, such as that of its webhooks.
+	Server = Test + "/server"
 	// Reply starts the action of the reply to a write. The write's action follows.
 	Reply = "the reply to "
 )
@@ -53,6 +55,9 @@ var moods = [...]mood{
 
 // Machine is a scheduler.Pace. Only the scheduler's goroutine uses it.
 type Machine struct {
+	// Delayed counts the moves that it has held back.
+	Delayed int
+
 	seed   uint64
 	delays bool
 	// A delay follows from the seed, the spec and the move's place among its like there.
@@ -98,6 +103,14 @@ func (m *Machine) Admit(move *scheduler.Move) time.Duration {
 	if !m.delays {
 		return 0
 	}
+	delay := m.draw(move)
+	if delay > 0 {
+		m.Delayed++
+	}
+	return delay
+}
+
+func (m *Machine) draw(move *scheduler.Move) time.Duration {
 	now, who := time.Now(), partyOf(move)
 	m.allowance, m.at = min(Burst, m.allowance+min(now.Sub(m.at), refill*Burst)/refill), now
 	paid := max(m.stalled.Sub(now), 0)

@@ -22,7 +22,6 @@ import (
 	"github.com/reconsim/reconsim/internal/play/busy"
 	"github.com/reconsim/reconsim/internal/play/lack"
 	"github.com/reconsim/reconsim/internal/play/scheduler"
-	"github.com/reconsim/reconsim/sim/trace"
 )
 
 // environments are the clusters that a test binary has started, each on a port of its
@@ -115,6 +114,11 @@ func (e *environments) isOwn(what lack.Lack) bool {
 // route carries a request of the binary's. All but those for an environment are refused.
 func (e *environments) route(task *process.Task, req *http.Request) (*http.Response, error) {
 	r, address, dials := e.run, req.URL.Host, req.URL.Scheme == "tcp"
+	if req.URL.Scheme == wire.Listening {
+		// It is a delivery's equal, so that in the plain order a server is never late.
+		e.await(req.Context(), &scheduler.Move{Actor: busy.Server, Action: "listen on port " + req.URL.Opaque, Class: scheduler.Delivery})
+		return reply{code: http.StatusOK}.response(req), nil
+	}
 	if dials {
 		address, _ = url.QueryUnescape(req.URL.Opaque) // The program has escaped it.
 	}
@@ -150,7 +154,9 @@ func (e *environments) Serve(req *http.Request) (*apiserver.Response, Watch) {
 	answer, watch := environmentOf(req).Serve(req)
 	e.noteLack(req, answer)
 	if step := originOf(req.Context()).step; step != nil && req.Method != http.MethodGet && answer.Code < http.StatusBadRequest {
-		e.awaitReply(req.Context(), step)
+		// The reply to a write races with the write's watch events. In the plain order those
+		// come first, so that no cache lags.
+		e.await(req.Context(), &scheduler.Move{Actor: step.Actor, Action: busy.Reply + step.Action, Tie: uint64(step.Index), Class: scheduler.Call})
 	}
 	return answer, watch
 }
@@ -179,14 +185,10 @@ func (e *environments) noteLack(req *http.Request, answer *apiserver.Response) {
 	}
 }
 
-// awaitReply makes the reply to a write a move of its own, since it races with the
-// write's watch events. In the plain order those come first, so that no cache lags.
-func (e *environments) awaitReply(ctx context.Context, write *trace.Step) {
+// await waits for a move that can be delayed, and is no step of the trace.
+func (e *environments) await(ctx context.Context, move *scheduler.Move) {
 	released := make(chan struct{})
-	move := &scheduler.Move{
-		Actor: write.Actor, Action: busy.Reply + write.Action, Tie: uint64(write.Index), Class: scheduler.Call,
-		Release: func(scheduler.Strike) { close(released) },
-	}
+	move.Release = func(scheduler.Strike) { close(released) }
 	e.run.scheduler.Offer(move)
 	select {
 	case <-released:

@@ -162,7 +162,7 @@ func (r *suiteRun) hear(e wire.Event) {
 	case wire.Read:
 		r.specs.Read(e.Object)
 	case wire.SpecBegan:
-		r.specs.Begin(*e.Spec)
+		r.specs.Begin(*e.Spec).Delayed = r.machine.Delayed
 		r.machine.Begin(e.Spec.Name, !r.specs.Parallel())
 		r.scheduler.Replenish()
 	case wire.SpecParallel:

@@ -40,6 +40,8 @@ type Spec struct {
 	// From and To are its first step and its last, and Took the virtual time between.
 	From, To int
 	Took     time.Duration
+	// Delayed counts the moves that were held back before it began.
+	Delayed int `json:",omitempty"`
 	// Lacks is what the binary asked for in vain, while it ran or while the suite was set up.
 	Lacks []lack.Lack `json:",omitempty"`
 
@@ -88,10 +90,12 @@ func (l *Log) ServerStarted() *trace.Step {
 func (l *Log) ServerStopped() { l.servers-- }
 
 // Begin notes the start of a spec.
-func (l *Log) Begin(told wire.Spec) {
+func (l *Log) Begin(told wire.Spec) *Spec {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.running = append(l.running, l.begin(told, l.step("begin "+told.Name, "").Index))
+	spec := l.begin(told, l.step("begin "+told.Name, "").Index)
+	l.running = append(l.running, spec)
+	return spec
 }
 
 func (l *Log) begin(told wire.Spec, step int) *Spec {
@@ -167,12 +171,17 @@ func (l *Log) Exit(exit process.Exit, printed string) {
 	}
 }
 
+// BadFlag matches the line in which a binary refuses a flag.
+var BadFlag = regexp.MustCompile(`(?m)^(flag provided but not defined|flag needs an argument|invalid .*value .* for (flag )?-).*`)
+
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // lastLines returns what may say why a binary has exited. The help for its flags follows that.
 func lastLines(printed string) string {
 	const enough = 6
-	printed, _, _ = strings.Cut(printed, "\nUsage of ")
+	if at := BadFlag.FindStringIndex(printed); at != nil {
+		printed = printed[:at[1]]
+	}
 	lines := strings.Split(strings.TrimSpace(printed), "\n")
 	return colour.ReplaceAllString(strings.Join(lines[max(len(lines)-enough, 0):], "\n"), "")
 }

@@ -29,7 +29,7 @@ func (t *target) hunt(ctx context.Context, deadline time.Time) {
 		defer mu.Unlock()
 		first = offset == int64(t.Shard.Index)
 		late := !deadline.IsZero() && !first && time.Now().After(deadline)
-		if late || ctx.Err() != nil || unjudged >= giveUpAfter || tally.hollow() != "" || (t.Runs > 0 && offset >= int64(t.Runs)) || offset > math.MaxInt64-t.Seed {
+		if late || ctx.Err() != nil || t.result.Invalid || unjudged >= giveUpAfter || tally.hollow() != "" || (t.Runs > 0 && offset >= int64(t.Runs)) || offset > math.MaxInt64-t.Seed {
 			return 0, false, false
 		}
 		seed, offset = t.Seed+offset, offset+int64(t.Shard.Count)

@@ -30,7 +30,7 @@ const mostLookedAt = 12
 func (t *target) investigate(ctx context.Context) (err error) {
 	todo, ranks := make(chan *Failure, len(t.result.Failures)), map[int]int{}
 	for _, f := range t.result.Failures {
-		if ranks[f.rank()]++; ranks[f.rank()] <= mostLookedAt && !f.unjudged() {
+		if ranks[f.rank()]++; ranks[f.rank()] <= mostLookedAt && !f.unjudged() && ctx.Err() == nil {
 			todo <- f
 		}
 	}
@@ -113,7 +113,7 @@ func (q *inquiry) run() (warning string, err error) {
 	}
 	departures := outcome.Departures
 	if q.Shrink > 0 || len(departures) == 0 {
-		departures, f.Shrunk = q.shrink(departures)
+		departures, f.Shrunk = q.shrink(departures, spec.Delayed)
 	}
 	job := q.directed(q.args, departures)
 	job.Full, job.Detail = true, true
@@ -163,13 +163,27 @@ func focus(args []string, spec *specs.Spec) []string {
 	return slices.Concat([]string{flag + pattern}, slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, flag) }))
 }
 
-func (q *inquiry) shrink(departures []scenarios.Departure) ([]scenarios.Departure, bool) {
+// leastTries is how many runs shrinking gets, however long they take. That mostly does for one spec's delays.
+const leastTries = 20
+
+// shrink drops the departures that the failure does not need. So many of the delays came before its spec.
+func (q *inquiry) shrink(departures []scenarios.Departure, earlier int) ([]scenarios.Departure, bool) {
 	if len(departures) == 0 {
 		return nil, true
 	}
 	deadline, tries := time.Now().Add(q.Shrink), 0
-	// The first tries only show that the run can be told as departures, so time does not end them.
-	spent := func() bool { return q.ctx.Err() != nil || (tries > 2 && time.Now().After(deadline)) }
+	if earlier > 0 {
+		own := slices.DeleteFunc(slices.Clone(departures), func(d scenarios.Departure) bool {
+			if d.Hold != nil {
+				earlier--
+			}
+			return d.Hold != nil && earlier >= 0
+		})
+		if _, spec := q.play(q.directed(q.args, own)); spec != nil {
+			departures = own
+		}
+	}
+	spent := func() bool { return q.ctx.Err() != nil || (tries >= leastTries && time.Now().After(deadline)) }
 	smallest, ok := shrink.Shrink(shrink.Case{Departures: departures}, shrink.Options{
 		Spent: spent,
 		Try: func(cases []shrink.Case) []shrink.Attempt {

@@ -38,6 +38,8 @@ func need(t *trace.Trace, spec *specs.Spec, d scenarios.Departure) (sentence str
 	case verb == "deliver":
 		event, rest, _ := strings.Cut(object, " ")
 		sentence, object = fmt.Sprintf("the cache saw the %s of %s %s late", cmp.Or(events[event], event), cmp.Or(rest, "its watch"), d.For), rest
+	case d.Hold.Actor == busy.Server:
+		return fmt.Sprintf("a server began to %s %s late", action, d.For), nil
 	case verb == "reconcile":
 		sentence = fmt.Sprintf("%s began to reconcile %s %s late", who(d.Hold.Actor), object, d.For)
 	case verb == "admit" || !strings.HasPrefix(d.Hold.Actor, busy.Test):

@@ -36,9 +36,10 @@ type Result struct {
 	// Coverage is the percentage of statements that any run reached.
 	Coverage *float64 `json:"coverage,omitempty"`
 
-	// Skipped says why there was nothing to hunt in, and Unbuilt that it does not compile.
+	// Skipped says why there was nothing to hunt in, and Invalid that the package does not
+	// compile or does not know a flag.
 	Skipped string `json:"-"`
-	Unbuilt bool   `json:"-"`
+	Invalid bool   `json:"-"`
 	// Printed is the output of the first run, if the flags asked for it.
 	Printed string `json:"-"`
 
@@ -149,6 +150,12 @@ func (t *tally) add(seed int64, o runner.Outcome) (news []string) {
 	if o.Suite == nil {
 		return nil
 	}
+	if all := o.Suite.Specs; len(all) == 1 && all[0].Name == specs.Binary {
+		if problem := specs.BadFlag.FindString(all[0].Message); problem != "" {
+			r.Invalid, t.reasons[problem] = true, seed
+			return nil
+		}
+	}
 	t.servers += o.Suite.Servers
 	r.Printed = cmp.Or(r.Printed, o.Suite.Printed)
 	r.profile.add(o.Suite.Left)
@@ -190,7 +197,7 @@ func (t *tally) add(seed int64, o runner.Outcome) (news []string) {
 // hollow says why the runs so far have tested nothing that seeds could change, or is empty.
 func (t *tally) hollow() string {
 	switch {
-	case t.judged == 0 || t.failing > 0:
+	case t.judged == 0 || t.failing > 0 || t.result.Invalid:
 		return ""
 	case t.result.Specs == 0:
 		return "no test ran"

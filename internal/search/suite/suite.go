@@ -117,7 +117,7 @@ func newTarget(ctx context.Context, o *Options, r *Result) *target {
 	if o.Progress.Clear(); ctx.Err() != nil {
 		return nil
 	} else if err != nil {
-		r.Unbuilt, r.Reasons = true, []string{fmt.Sprintf("%s its tests:\n%v", search.CannotBuild, err)}
+		r.Invalid, r.Reasons = true, []string{fmt.Sprintf("%s its tests:\n%v", search.CannotBuild, err)}
 		return nil
 	}
 	r.repository = repositoryOf(binary.Source)

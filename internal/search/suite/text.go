@@ -98,6 +98,8 @@ func (f *Failure) write(w io.Writer) {
 		fmt.Fprintf(w, "  It needs no delay, but what else seed %d picks: the order of specs and of maps, random numbers, or the time.\n", f.Seed)
 	case f.Shrunk:
 		fmt.Fprintln(w, "  It needs no delay.")
+	case f.story != "":
+		fmt.Fprintln(w, "  There was no time to find the few delays that it needs; give --shrink more.")
 	}
 	if f.Gap != "" && !f.unjudged() {
 		indent(w, "  ", "In that run it asked for what reconsim does not have: "+f.Gap+".", 0)

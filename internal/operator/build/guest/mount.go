@@ -22,8 +22,7 @@ var mounts struct {
 	tops []string
 	// copying lets paths through to the machine as they are.
 	copying bool
-	brought map[string]bool
-	// waiting has the empty files and folders that stand for what has not been touched.
+	// waiting has each name that has been placed. It is true until that is touched.
 	waiting map[string]bool
 	folders []folder
 }
@@ -39,7 +38,7 @@ func readMounts() {
 	}
 	mounts.read = true
 	if list, set := syscall.Getenv(wire.Mounts); set {
-		mounts.tops, mounts.brought, mounts.waiting = filepath.SplitList(list), map[string]bool{}, map[string]bool{}
+		mounts.tops, mounts.waiting = filepath.SplitList(list), map[string]bool{}
 		workingDir, _ = syscall.Getenv("PWD")
 		for _, top := range mounts.tops {
 			mounts.waiting[top] = true
@@ -47,25 +46,37 @@ func readMounts() {
 	}
 }
 
-// bring copies a file, or lists a folder, the first time that it is touched.
+// bring copies a file, or lists a folder, the first time that it is touched. The folders
+// above it are not listed, so that a new file there does not change a run.
 func bring(name string) {
 	readMounts()
-	if mounts.brought[name] || !slices.ContainsFunc(mounts.tops, func(top string) bool { return strings.HasPrefix(name+"/", top+"/") }) {
-		return
-	}
-	mounts.brought[name] = true
-	bring(path.Dir(name))
-	if !mounts.waiting[name] {
+	if !slices.ContainsFunc(mounts.tops, func(top string) bool { return strings.HasPrefix(name+"/", top+"/") }) {
 		return
 	}
 	mounts.copying = true
 	defer func() { mounts.copying = false }()
+	if place(name); !mounts.waiting[name] {
+		return
+	}
+	mounts.waiting[name] = false
 	// After an error the test finds less than there is, and says so itself.
 	if source, err := os.Stat(name); err == nil && source.IsDir() {
 		list(name)
 	} else if err == nil {
 		_ = fill(name, source.Mode())
 	}
+}
+
+// place makes an empty file or folder for a name, once. It fails if the test has moved or
+// removed the folder above.
+func place(name string) {
+	if _, placed := mounts.waiting[name]; placed {
+		return
+	}
+	place(path.Dir(name))
+	source, err := os.Stat(name)
+	mounts.waiting[name] = err == nil && ((source.IsDir() && os.Mkdir("."+name, 0o755) == nil) ||
+		(source.Mode().IsRegular() && os.WriteFile("."+name, nil, 0o644) == nil))
 }
 
 // bringBeneath is bring for a name that is relative to an open folder.
@@ -90,18 +101,7 @@ func list(name string) {
 	mounts.folders = append(mounts.folders, folder{name, stat.Ino})
 	entries, _ := os.ReadDir(name)
 	for _, entry := range entries {
-		child, kind := path.Join(name, entry.Name()), entry.Type()
-		if kind == fs.ModeSymlink {
-			if target, err := os.Stat(child); err == nil {
-				kind = target.Mode().Type()
-			}
-		}
-		switch kind {
-		case fs.ModeDir:
-			mounts.waiting[child] = os.MkdirAll("."+child, 0o755) == nil
-		case 0:
-			mounts.waiting[child] = os.WriteFile("."+child, nil, 0o644) == nil
-		}
+		place(path.Join(name, entry.Name()))
 	}
 }
 

@@ -44,6 +44,9 @@ func Listen(network, address string) (net.Listener, error) {
 			port = free
 		}
 	}
+	if testing && reports != nil { // A server that starts in a goroutine of its own races with the test.
+		ask(context.Background(), wire.Request{Method: http.MethodConnect, URL: wire.Listening + ":" + strconv.Itoa(port)})
+	}
 	l := &listener{address: &net.TCPAddr{IP: net.ParseIP(host), Port: port}, dialed: make(chan net.Conn, 128), closed: make(chan struct{})}
 	if listeners[port] != nil {
 		return nil, &net.OpError{Op: "listen", Net: network, Addr: l.address, Err: os.NewSyscallError("bind", syscall.EADDRINUSE)}

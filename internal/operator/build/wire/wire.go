@@ -44,6 +44,10 @@ const Mounts = "RECONSIM_MOUNTS"
 // program leaves to the system.
 const SuggestedPorts, FreePorts = 30000, 32768
 
+// Listening is the scheme of the request that a test binary makes before it listens. The
+// port follows.
+const Listening = "listen"
+
 // TokenPrefix starts the bearer token of a user that envtest has added. The rest is a
 // query string, with one "name" and any number of "group".
 const TokenPrefix = "reconsim?"
