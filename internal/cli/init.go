@@ -52,6 +52,9 @@ func (t *target) tryOnce(cmd *cobra.Command, found *project.Project) error {
 			fmt.Fprintf(cmd.OutOrStdout(), "The scenario needs editing before it can give a verdict: %s\n", explain.Plain(result.Useless))
 		}
 	}
+	if len(tried) > 0 {
+		fmt.Fprint(cmd.OutOrStdout(), tried[0].Needs)
+	}
 	return err
 }
 
