@@ -13,8 +13,8 @@ import (
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/artifact"
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/output/progress"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/search/hunt"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -140,7 +140,7 @@ func (s *suite) run(t *testing.T, scenario *scenarios.Scenario) {
 	}
 	regressed := s.playSaved(t, scenario)
 	s.search.GoOn = true
-	stop := hunt.NewProgress(t.Output()).FollowPool(scenario.Name, s.pool)
+	stop := progress.New(t.Output()).FollowRuns(scenario.Name, s.pool.Jobs)
 	defer stop()
 	result, err := s.pool.Search(ctx, scenario, s.search)
 	if err != nil {

@@ -182,14 +182,14 @@ var _ = Describe("same-as-fresh", func() {
 	}, Entry("a field that stays", false, `note is "old", not (none)`), Entry("one that is cleared", true, ""))
 
 	It("does not judge a remote that was written from an API server that is behind", func() {
-		const behind = "script: [{fault: stale-list, as: before-edit, at: {action: watch Widget, nth: 2}, for: 10s}]\n"
+		const behind = "script: [{fault: stale-list, as: before-edit}]\n"
 		r := keeper{work: func(t tending) error {
 			if status, _ := t.w.Object["status"].(fields); status["size"] == sizeOf(t.w) && sizeOf(t.w) == 2 {
 				return nil
 			}
 			_, err := t.send(http.MethodPut, fields{"size": sizeOf(t.w)})
 			return errors.Join(err, t.report(fields{"size": sizeOf(t.w)}))
-		}}.check(cloud+noFaults+keepsThings+behind+resized+"\n  - restart: widgets", 1)
+		}}.check(cloud+noFaults+keepsThings+behind+resized+"\n  - restart: widgets\n  - wait: 1m", 1)
 		warns(r, "")
 		Expect(r.String()).To(ContainSubstring("faults stale-list"))
 	})

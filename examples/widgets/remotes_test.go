@@ -1,11 +1,18 @@
 package widgets
 
 import (
+	"context"
+	"errors"
+	"net"
 	"net/http"
 	"testing"
 
 	"github.com/jarcoal/httpmock"
 	. "github.com/onsi/gomega"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/reconsim/reconsim/fakeremote"
 	"github.com/reconsim/reconsim/fakeremote/newrelic"
@@ -25,5 +32,24 @@ func TestOtherRemotes(t *testing.T) {
 		g := NewWithT(c)
 		g.Expect(http.Get("https://api.widgets.test/status")).To(HaveHTTPBody("ok"))                                       //nolint:bodyclose // The matcher closes it.
 		g.Expect(http.Get("https://api.newrelic.com/v2/alerts_policies.json")).To(HaveHTTPStatus(http.StatusUnauthorized)) //nolint:bodyclose // It is in memory.
+	})
+}
+
+func TestAFakeThatListens(t *testing.T) {
+	ledger := sim.Remote{Hosts: []string{"ledger:9000"}, New: func() http.Handler {
+		server := grpc.NewServer()
+		healthpb.RegisterHealthServer(server, health.NewServer())
+		return server
+	}}
+	h := harness
+	h.Remotes = []sim.Remote{ledger}
+	h.Test(t, "testdata/cluster.yaml", func(c *sim.Cluster) {
+		g := NewWithT(c)
+		conn, err := grpc.NewClient("passthrough:///ledger:9000", grpc.WithTransportCredentials(insecure.NewCredentials()),
+			grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return sim.Dial(ctx, "tcp", address) }))
+		g.Expect(err).NotTo(HaveOccurred())
+		answer, err := healthpb.NewHealthClient(conn).Check(c.Context(), &healthpb.HealthCheckRequest{})
+		g.Expect(errors.Join(err, conn.Close())).To(Succeed())
+		g.Expect(answer.GetStatus()).To(Equal(healthpb.HealthCheckResponse_SERVING))
 	})
 }

@@ -113,7 +113,8 @@ func (f *huntFlags) hunt(cmd *cobra.Command, tasks []hunt.Task, folder hunt.Fold
 		return nil, err
 	}
 	folder.Flags = f.words()
-	f.options.Store, f.options.Repeat, f.options.Found = folder, f.repeat, f.progress.Found
+	f.options.Store, f.options.Repeat = folder, f.repeat
+	f.options.Found = func(scenario string, found hunt.Finding) { f.progress.Say(found.Announcement(scenario)) }
 	h := hunt.New(tasks, f.options)
 	stop := f.progress.Follow(h.Status)
 	results, err := h.Run(cmd.Context())

@@ -130,7 +130,7 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := cmd.OutOrStdout()
-	stop := f.progress.FollowPool(args[0], pool)
+	stop := f.progress.FollowRuns(args[0], pool.Jobs)
 	replayed := pool.Replay(cmd.Context(), file)
 	if f.shrink > 0 && pool.Shrink(cmd.Context(), replayed, f.shrink) {
 		err = replayed.Finding.Replay.Write(file.Path)

@@ -82,14 +82,14 @@ func (f *runFlags) run(cmd *cobra.Command, refs []string) error {
 
 func (f *runFlags) runOne(cmd *cobra.Command, t task) (*search.Result, error) {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
-	stop := f.progress.FollowPool(t.scenario.Name, t.pool)
+	stop := f.progress.FollowRuns(t.scenario.Name, t.pool.Jobs)
 	result, err := t.pool.Search(ctx, t.scenario, f.search)
 	stop()
 	if err != nil {
 		return nil, err
 	}
 	if !f.json || f.report != "" {
-		stop = f.progress.FollowPool("shrinking "+t.scenario.Name, t.pool)
+		stop = f.progress.FollowRuns("shrinking "+t.scenario.Name, t.pool.Jobs)
 		t.pool.Investigate(ctx, result, f.shrink)
 		stop()
 	}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cli/reference"
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/output/progress"
 	"github.com/reconsim/reconsim/internal/search"
-	"github.com/reconsim/reconsim/internal/search/hunt"
 	"github.com/reconsim/reconsim/internal/search/worker"
 	"github.com/reconsim/reconsim/scenarios"
 )
@@ -35,7 +35,7 @@ type target struct {
 
 	harnesses []harness
 	buildDir  string
-	progress  *hunt.Progress
+	progress  *progress.Meter
 }
 
 type harness struct {
@@ -101,7 +101,7 @@ func (t *target) repeat(scenario *scenarios.Scenario, seed int64, serial bool) s
 
 // open readies the pools. The caller must call close, whatever open returns.
 func (t *target) open(ctx context.Context) error {
-	t.progress = hunt.NewProgress(t.stderr())
+	t.progress = progress.New(t.stderr())
 	switch {
 	case t.workers < 0:
 		return errors.New("--workers must not be negative")

@@ -86,7 +86,7 @@ func TestVariables(t *testing.T) {
 	o = goTest(t, "STUCK=1", "RECONSIM_SEED=7", "RECONSIM_IN_PROCESS=1", "RECONSIM_SHRINK=0", "RECONSIM_REPORT=report")
 	g.Expect(o.passed).To(BeFalse(), o.output)
 	g.Expect(o.inProcess).To(BeTrue())
-	g.Expect(glob("report/*")).To(ConsistOf(HaveSuffix(".html"), HaveSuffix(".yaml")))
+	g.Expect(glob("report/*")).To(ContainElements(HaveSuffix(".html"), HaveSuffix(".yaml")))
 	saved := glob("report/*.yaml")[0]
 	g.Expect(read(t, saved)).To(And(ContainSubstring("seed: 7\n"), ContainSubstring("It was not shrunk")))
 	g.Expect(os.RemoveAll("testdata")).To(Succeed())

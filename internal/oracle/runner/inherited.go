@@ -11,7 +11,7 @@ import (
 
 // inheritanceProofs is how often the plain order must break a property that it first kept.
 // An operator that is only not deterministic seldom does so every time.
-const inheritanceProofs = 3
+const inheritanceProofs = 20
 
 // unlessInherited takes the verdict from a failed run if the failure comes from what an
 // operator in this process has kept from an earlier run, such as a package-level cache of

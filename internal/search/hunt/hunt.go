@@ -227,24 +227,6 @@ func (h *Hunt) shrinkBudget() time.Duration {
 	return min(h.options.Shrink, (2*h.options.Shrink-time.Since(h.deadline))/time.Duration(waiting/h.workers+1))
 }
 
-// Status is how far a hunt has come, over all its scenarios.
-type Status struct {
-	Runs, Findings, Unjudged int
-	States                   uint64
-}
-
-// Status may be called while the hunt runs.
-func (h *Hunt) Status() Status {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	var s Status
-	for _, q := range h.scenarios {
-		s.Runs, s.Findings, s.Unjudged = s.Runs+q.result.Runs, s.Findings+len(q.result.Findings), s.Unjudged+q.result.Unjudged
-		s.States += q.states()
-	}
-	return s
-}
-
 // seeded returns a hunt's job for a seed. It asks for no trace, so that a run that
 // fails costs little more than one that passes.
 func seeded(scenario *scenarios.Scenario, seed int64, serial bool) runner.Job {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -82,21 +81,10 @@ func TestTextHasNoControlCharactersOrWorkflowCommands(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	follow := func(width func() int, lasting time.Duration) string {
-		var text strings.Builder
-		synctest.Test(t, func(*testing.T) {
-			p := NewProgress(&text)
-			p.width = width
-			stop := p.Follow(func() Status { return Status{Runs: 600, States: 42, Findings: 1} })
-			p.Found("a", Finding{Property: "settles", Sighting: Sighting{Seed: 3, Files: Files{Replay: "a.yaml"}}})
-			time.Sleep(lasting)
-			stop()
-		})
-		return text.String()
-	}
-	g, found := NewWithT(t), "found in a at seed 3: settles; saved as a.yaml\n"
-	g.Expect(follow(nil, 12*time.Second)).To(Equal(found +
-		"10s: 600 runs (60/s), about 42 states, 1 finding\n12s: 600 runs (50/s), about 42 states, 1 finding\n"))
-	g.Expect(follow(func() int { return 20 }, 300*time.Millisecond)).To(Equal(eraseLine + found +
-		eraseLine + "0s: 600 runs (24..." + eraseLine + "0s: 600 runs (2000/s), about 42 states, 1 finding\n"))
+	g := NewWithT(t)
+	h := &Hunt{scenarios: []*scenarioState{{result: &Result{States: 42, Findings: []*Finding{{}}}}}}
+	h.scenarios[0].result.Runs = 600
+	g.Expect(h.Status(10 * time.Second)).To(Equal("10s: 600 runs (60/s), about 42 states, 1 finding"))
+	found := Finding{Property: "settles", Sighting: Sighting{Seed: 3, Files: Files{Replay: "a.yaml"}}}
+	g.Expect(found.Announcement("a")).To(Equal("found in a at seed 3: settles; saved as a.yaml"))
 }

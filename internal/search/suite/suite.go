@@ -16,6 +16,7 @@ import (
 	"github.com/reconsim/reconsim/internal/operator/build"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/output/explain"
+	"github.com/reconsim/reconsim/internal/output/progress"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/internal/search/hunt"
@@ -43,7 +44,7 @@ type Options struct {
 	Executors []search.Executor
 	// Builds takes the binaries, and Pages the timelines.
 	Builds, Pages string
-	Progress      *hunt.Progress
+	Progress      *progress.Meter
 }
 
 // Faults are those that can strike a suite. A crash would end the tests too, and they

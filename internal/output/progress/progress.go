@@ -1,4 +1,6 @@
-package hunt
+// Package progress tells a person how long work is going: on a terminal in one line that
+// it redraws, and elsewhere in a line now and then.
+package progress
 
 import (
 	"fmt"
@@ -11,7 +13,6 @@ import (
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/output/explain"
-	"github.com/reconsim/reconsim/internal/search"
 )
 
 const (
@@ -20,9 +21,8 @@ const (
 	eraseLine   = "\r\x1b[K"
 )
 
-// Progress tells a person how a hunt is going: on a terminal in one line that it
-// redraws, and elsewhere in a line now and then.
-type Progress struct {
+// Meter shows the lines.
+type Meter struct {
 	mu sync.Mutex
 	w  io.Writer
 	// width returns that of the terminal. It is nil for any other writer.
@@ -32,9 +32,9 @@ type Progress struct {
 	drawn bool
 }
 
-// NewProgress returns a Progress that writes to w.
-func NewProgress(w io.Writer) *Progress {
-	p := &Progress{w: w}
+// New returns a Meter that writes to w.
+func New(w io.Writer) *Meter {
+	p := &Meter{w: w}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.width = func() int {
 			width, _, _ := term.GetSize(int(file.Fd())) // It is 0 if unknown.
@@ -44,22 +44,22 @@ func NewProgress(w io.Writer) *Progress {
 	return p
 }
 
-// Follow shows the status until stop is called, and then once more.
-func (p *Progress) Follow(status func() Status) (stop func()) {
-	return p.follow(func(elapsed time.Duration) string { return status().line(elapsed) }, true)
+// Follow shows a line until stop is called, and then once more.
+func (p *Meter) Follow(line func(elapsed time.Duration) string) (stop func()) {
+	return p.follow(line, true)
 }
 
 // FollowLine shows a line until stop is called.
-func (p *Progress) FollowLine(line func(elapsed time.Duration) string) (stop func()) {
+func (p *Meter) FollowLine(line func(elapsed time.Duration) string) (stop func()) {
 	return p.follow(line, false)
 }
 
-// FollowPool shows how many runs a pool has made on some task, once that takes a while.
-func (p *Progress) FollowPool(task string, pool *search.Pool) (stop func()) {
+// FollowRuns shows how far a count of runs has risen on some task, once that takes a while.
+func (p *Meter) FollowRuns(task string, count func() int) (stop func()) {
 	const noticeable = 2 * time.Second
-	before := pool.Jobs()
+	before := count()
 	end := p.FollowLine(func(elapsed time.Duration) string {
-		if runs := pool.Jobs() - before; runs > 0 && elapsed >= noticeable {
+		if runs := count() - before; runs > 0 && elapsed >= noticeable {
 			return explain.Plain(fmt.Sprintf("%s: %s, %s", elapsed.Round(time.Second), task, explain.Count(runs, "run")))
 		}
 		return "" // A build may be showing its own line.
@@ -71,9 +71,9 @@ func (p *Progress) FollowPool(task string, pool *search.Pool) (stop func()) {
 }
 
 // Say shows a line that lasts.
-func (p *Progress) Say(line string) { p.show(explain.Plain(line), true) }
+func (p *Meter) Say(line string) { p.show(explain.Plain(line), true) }
 
-func (p *Progress) follow(line func(elapsed time.Duration) string, again bool) (stop func()) {
+func (p *Meter) follow(line func(elapsed time.Duration) string, again bool) (stop func()) {
 	start, period := time.Now(), printEvery
 	if p.width != nil {
 		period = redrawEvery
@@ -103,7 +103,7 @@ func (p *Progress) follow(line func(elapsed time.Duration) string, again bool) (
 
 // Building shows how far the build of a program is. Packages that Go's cache has are
 // not compiled, so it may end well before the total.
-func (p *Progress) Building(program string, compiled, total int) {
+func (p *Meter) Building(program string, compiled, total int) {
 	period := printEvery
 	if p.width != nil {
 		period = redrawEvery
@@ -115,7 +115,7 @@ func (p *Progress) Building(program string, compiled, total int) {
 }
 
 // Clear removes the line that a terminal still shows.
-func (p *Progress) Clear() {
+func (p *Meter) Clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.drawn {
@@ -124,20 +124,8 @@ func (p *Progress) Clear() {
 	}
 }
 
-// Found announces a new finding.
-func (p *Progress) Found(scenario string, f Finding) {
-	line := fmt.Sprintf("found in %s at seed %d: %s", scenario, f.Seed, f.Property)
-	if f.Expected {
-		line += ", as expected"
-	}
-	if f.Replay != "" {
-		line += "; saved as " + f.Replay
-	}
-	p.Say(line)
-}
-
 // show writes a line. On a terminal the next one replaces it, unless it is to last.
-func (p *Progress) show(line string, last bool) {
+func (p *Meter) show(line string, last bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch p.drawn = p.width != nil && !last; {
@@ -151,13 +139,4 @@ func (p *Progress) show(line string, last bool) {
 		}
 		fmt.Fprint(p.w, eraseLine+line)
 	}
-}
-
-func (s Status) line(elapsed time.Duration) string {
-	line := fmt.Sprintf("%s: %s (%.0f/s), about %d states, %s", elapsed.Round(time.Second), explain.Count(s.Runs, "run"),
-		float64(s.Runs)/max(elapsed, time.Millisecond).Seconds(), s.States, explain.Count(s.Findings, "finding"))
-	if s.Unjudged > 0 {
-		line += fmt.Sprintf(", %d with no verdict", s.Unjudged)
-	}
-	return line
 }

@@ -1,0 +1,4 @@
+# For `reconsim check --with with.yaml`.
+remotes:
+  - hosts: [api.widgets.test]
+    collections: [{name: widgets, path: /widgets, ids: client}]
