@@ -46,6 +46,11 @@ func sameOutcome(r *Run) []trace.Violation {
 			Object:  d.Object, Step: step, Evidence: lastWrite(t, d.Object, step), Cause: d.Field(),
 		})
 	}
+	// A Secret's values are hidden, so any other object says more.
+	hidden := map[string]int{"Secret": 1}
+	slices.SortStableFunc(violations, func(a, b trace.Violation) int {
+		return hidden[a.Object.Kind] - hidden[b.Object.Kind]
+	})
 	return violations
 }
 

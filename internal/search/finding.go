@@ -147,7 +147,8 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 	}
 	deadline := time.Now().Add(budget)
 	smallest, ok := shrink.Shrink(original, shrink.Options{
-		Spent: func() bool { return ctx.Err() != nil || time.Now().After(deadline) },
+		Spent:   func() bool { return ctx.Err() != nil || time.Now().After(deadline) },
+		Guesses: guesses(scenario, original, f.Outcome.Trace, f.Violation),
 		// Without an earlier step, an assertion can fail with any operator.
 		KeepEarlierSteps: f.Violation.Property == "assert",
 		Try: func(cases []shrink.Case) (attempts []shrink.Attempt) {

@@ -92,6 +92,9 @@ func (s *Server) serveCRD(obj *crd) (err error) {
 		compiledSpecs.Put(&obj.Spec.Versions[0], definition)
 	}
 	s.serve(obj.Name, discovery.Entry{Definition: definition, Terminating: apihelpers.IsCRDConditionTrue(obj, apiextensionsv1.Terminating)})
+	if s.webhooks.TrustConverter(obj.Name, custom.CABundle(obj)) {
+		s.endWatchesOf(obj.Name)
+	}
 	return nil
 }
 
@@ -107,10 +110,13 @@ func (s *Server) serve(name string, entry discovery.Entry) {
 	if previous != nil && entry.Definition != nil && previous.Source == entry.Source {
 		entry.Definition = previous
 	}
-	if s.catalog = s.catalog.With(name, entry); entry.Definition == previous {
-		return
+	if s.catalog = s.catalog.With(name, entry); entry.Definition != previous {
+		s.endWatchesOf(name)
 	}
-	plural, group, _ := strings.Cut(name, ".")
+}
+
+func (s *Server) endWatchesOf(crdName string) {
+	plural, group, _ := strings.Cut(crdName, ".")
 	table := s.table(schema.GroupResource{Group: group, Resource: plural})
 	for _, w := range table.watches {
 		w.end()

@@ -1,11 +1,13 @@
 package apiserver
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -20,6 +22,7 @@ import (
 	"k8s.io/utils/ptr"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/reconsim/reconsim/internal/cluster/apiserver/builtin"
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/store"
 )
@@ -72,10 +75,10 @@ func (p patcher) produce(live *store.Record) (obj resource.Object, err error) {
 		obj, err = p.apply(live)
 	case live == nil:
 		err = apierrors.NewNotFound(p.t.GroupResource(), p.Name)
-	case p.kind == types.StrategicMergePatchType:
-		obj, err = p.strategicMerge(live)
+	case p.t == builtin.CRDs && !bytes.Contains(p.patch, []byte("versions")) && !bytes.Contains(p.patch, []byte(`/spec"`)):
+		obj, err = p.besideSchemas(live)
 	default:
-		obj, err = p.patchJSON(live)
+		obj, err = p.edit(live)
 	}
 	if err != nil {
 		return nil, err
@@ -91,6 +94,27 @@ func (p patcher) produce(live *store.Record) (obj resource.Object, err error) {
 		return nil, err
 	}
 	return obj, p.checkName(obj)
+}
+
+func (p patcher) edit(live *store.Record) (resource.Object, error) {
+	if p.kind == types.StrategicMergePatchType {
+		return p.strategicMerge(live)
+	}
+	return p.patchJSON(live)
+}
+
+// besideSchemas patches a CRD without encoding its schemas, for a patch that does not name them.
+func (p patcher) besideSchemas(live *store.Record) (resource.Object, error) {
+	whole := live.Object.(*crd)
+	bare, err := store.NewRecord(live.Type, resource.WithoutSchemas(whole), nil)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := p.edit(bare)
+	if err != nil || len(obj.(*crd).Spec.Versions) != len(whole.Spec.Versions) {
+		return p.edit(live) // An error quotes the whole object.
+	}
+	return resource.WithSchemas(obj.(*crd), func(i int) *apiextensionsv1.CustomResourceValidation { return whole.Spec.Versions[i].Schema }), nil
 }
 
 func (p patcher) apply(live *store.Record) (resource.Object, error) {

@@ -4,11 +4,15 @@ package objects
 
 import (
 	"math"
+	"reflect"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"github.com/reconsim/reconsim/internal/cluster/memo"
 )
 
 // Epoch is the virtual time at which every run starts. It lies after any
@@ -48,7 +52,23 @@ func Fingerprint(o *unstructured.Unstructured) uint64 {
 	return sum
 }
 
+// schemaHashes has those of CRDs' schemas, which are large, by their address. Runs share them.
+var schemaHashes = memo.New[unsafe.Pointer, uint64](128)
+
+// SchemaHash returns a hash of a field's value, if that is the schema of a CRD.
+func SchemaHash(key string, value any) (sum uint64, isSchema bool) {
+	schema, isMap := value.(map[string]any)
+	if !isMap || key != "openAPIV3Schema" {
+		return 0, false
+	}
+	sum, _ = schemaHashes.Do(reflect.ValueOf(schema).UnsafePointer(), func() (uint64, error) { return hashValue(schema), nil })
+	return sum, true
+}
+
 func hashField(key string, value any) uint64 {
+	if sum, isSchema := SchemaHash(key, value); isSchema {
+		return Mix(Hash(key), sum)
+	}
 	if sum := hashValue(value); sum != 0 && key != leaderRecord {
 		return Mix(Hash(key), sum)
 	}

@@ -141,7 +141,9 @@ func isLog(list []any) bool {
 func (n normaliser) fields(path string, fields map[string]any) any {
 	kept := map[string]any{}
 	for field, item := range fields {
-		switch {
+		switch sum, isSchema := objects.SchemaHash(field, item); {
+		case isSchema:
+			kept[field] = fmt.Sprintf("<schema %x>", sum)
 		case path == "metadata" && (objects.Stamped(field) || field == "deletionGracePeriodSeconds"):
 		case path == "metadata" && field == "deletionTimestamp":
 			kept[field] = "<time>"

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"encoding/json"
 	"iter"
 	"reflect"
 	"slices"
@@ -8,7 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconsim/reconsim/internal/cluster/memo"
 	"github.com/reconsim/reconsim/internal/oracle/builtin"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/properties"
 	"github.com/reconsim/reconsim/scenarios"
@@ -30,15 +33,32 @@ type baselines struct {
 	focus string
 	// err is the stall of a baseline that was made on demand.
 	err error
-	// own is for the scenario's own steps. hasty and patient are for the latest other ones.
-	own, hasty, patient *comparison
+	// own is for the scenario's own steps, and others for the latest other ones.
+	own    *comparison
+	others *memo.Cache[plainRun, *comparison]
 	// first is the first run of the scenario's own steps. inherited says, by property, whether
 	// only later ones break it.
 	first     *engine.Played
 	inherited map[string]bool
-	fresh     map[freshInstall]*properties.Baseline
+	fresh     *memo.Cache[plainRun, *properties.Baseline]
 	// empty is keyed by the steps that change which operators run.
 	empty map[string]*properties.Baseline
+}
+
+// plainRun names a run in the plain order.
+type plainRun struct {
+	steps    uint64
+	patience engine.Patience
+	variant  int
+}
+
+// So many of each are remembered at least. Lifecycles often come to the same specs, and
+// a hunt comes back to a lifecycle with other faults.
+const keptComparisons, keptFreshInstalls = 3, 12
+
+func hashOf(steps []scenarios.Step) uint64 {
+	encoded, _ := json.Marshal(steps) // They have been sent to a worker in this form.
+	return objects.Hash(encoded)
 }
 
 type comparison struct {
@@ -57,7 +77,8 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if r.known[at] != nil && r.known[at].err == nil {
 		return r.known[at], nil
 	}
-	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}, fresh: map[freshInstall]*properties.Baseline{}}
+	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}}
+	b.others, b.fresh = memo.New[plainRun, *comparison](keptComparisons), memo.New[plainRun, *properties.Baseline](keptFreshInstalls)
 	steps := StepsOf(r.scenario, Job{})
 	plan := engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout, Journal: job.Journal}
 	played, err := engine.Play(&r.subject.Subject, r.withSteps(steps), plan)
@@ -81,6 +102,9 @@ func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience
 	plain := func(seed int64) func() *properties.Baseline {
 		return sync.OnceValue(func() *properties.Baseline {
 			plan := engine.Plan{Seed: seed, Directed: true, Serial: b.serial, Patience: patience, Variant: int(-seed)}
+			if patience == engine.Hasty {
+				plan.EndsAfter = trace.Heal // Whatever differs from it is held against a patient one, which is whole.
+			}
 			played, err := engine.Play(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
 			if err != nil {
 				b.err = err
@@ -114,7 +138,7 @@ func (b *baselines) repeats(compared *comparison) iter.Seq2[*properties.Baseline
 // usable returns a plain run as a baseline, unless it went wrong before teardown
 // and so is no yardstick.
 func (b *baselines) usable(played *engine.Played, steps []scenarios.Step) *properties.Baseline {
-	if !played.Trace.Complete || len(b.wrong(played, steps)) > 0 {
+	if !played.Ended || len(b.wrong(played, steps)) > 0 {
 		return nil
 	}
 	return properties.NewBaseline(played.Trace)
@@ -144,14 +168,16 @@ func (b *baselines) comparison(steps []scenarios.Step, patient bool) *comparison
 	if reflect.DeepEqual(b.own.steps, steps) {
 		return b.own
 	}
-	recent, patience := &b.hasty, engine.Hasty
+	key := plainRun{steps: hashOf(steps)}
 	if patient || b.slow {
-		recent, patience = &b.patient, engine.Throughout
+		key.patience = engine.Throughout
 	}
-	if *recent == nil || !reflect.DeepEqual((*recent).steps, steps) {
-		*recent = b.compareWith(steps, patience)
+	c, known := b.others.Get(key)
+	if !known {
+		c = b.compareWith(steps, key.patience)
+		b.others.Put(key, c)
 	}
-	return *recent
+	return c
 }
 
 // emptyCluster returns the run in which the same operators come and go, and

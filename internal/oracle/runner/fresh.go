@@ -13,21 +13,11 @@ import (
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/properties"
 	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
-const (
-	// freshVariants is how many further fresh installs may be played to tell chance from cause.
-	freshVariants = 2
-	// maxFreshInstalls bounds those that are remembered. Lifecycles often come to the same specs.
-	maxFreshInstalls = 48
-)
-
-// freshInstall names a run in which specs were applied without their past.
-type freshInstall struct {
-	steps    uint64
-	patience engine.Patience
-	variant  int
-}
+// freshVariants is how many further fresh installs may be played to tell chance from cause.
+const freshVariants = 2
 
 // freshInstalls yields the plain runs in which the operators that a scenario ends with are
 // given some specs: a quick one, a patient one, and variants of that.
@@ -39,9 +29,9 @@ func (b *baselines) freshInstalls(scenario *scenarios.Scenario, specs []*unstruc
 		quick = engine.AfterTheSteps
 	}
 	return func(yield func(*properties.Baseline) bool) {
-		more := yield(b.playFresh(fresh, freshInstall{key, quick, 0}))
+		more := yield(b.playFresh(fresh, plainRun{key, quick, 0}))
 		for variant := 0; more && variant <= freshVariants; variant++ {
-			more = yield(b.playFresh(fresh, freshInstall{key, engine.AfterTheSteps, variant}))
+			more = yield(b.playFresh(fresh, plainRun{key, engine.AfterTheSteps, variant}))
 		}
 	}
 }
@@ -81,22 +71,23 @@ func withOnly(scenario *scenarios.Scenario, specs []*unstructured.Unstructured) 
 }
 
 // playFresh returns nil for a run that went wrong, and so is no yardstick.
-func (b *baselines) playFresh(fresh *scenarios.Scenario, which freshInstall) *properties.Baseline {
-	if known, ok := b.fresh[which]; ok {
+func (b *baselines) playFresh(fresh *scenarios.Scenario, which plainRun) (install *properties.Baseline) {
+	if known, ok := b.fresh.Get(which); ok {
 		return known
-	}
-	if len(b.fresh) == maxFreshInstalls {
-		clear(b.fresh)
 	}
 	subject := b.runner.subject.Subject
 	subject.Body = nil
 	plan := engine.Plan{Seed: int64(-which.variant), Directed: true, Serial: b.serial, Patience: which.patience, Variant: which.variant}
+	if plan.EndsAfter = trace.Heal; which.patience != engine.Hasty && which.variant == 0 {
+		plan.EndsAfter = trace.Probe // A warning rests on this one, which must have missed no wake-up itself.
+	}
 	played, err := engine.Play(&subject, fresh, plan)
-	switch b.fresh[which] = nil; {
+	switch {
 	case err == nil:
-		b.fresh[which] = b.usable(played, fresh.Steps)
+		install = b.usable(played, fresh.Steps)
 	case failed(err).Invalid == nil: // A cluster that cannot do without what was edited is no yardstick.
 		b.err = err
 	}
-	return b.fresh[which]
+	b.fresh.Put(which, install)
+	return install
 }

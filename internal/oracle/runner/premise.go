@@ -9,6 +9,9 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
+// AfterUnusualFault ends the cause of what goes wrong only then.
+const AfterUnusualFault = " after an unusual fault"
+
 // premise is an unusual fault that struck a run, such as an API server that is behind.
 type premise struct {
 	what string
@@ -51,7 +54,7 @@ func (p premise) excuse(violations []trace.Violation) {
 	}
 	for i, v := range violations {
 		if !slices.ContainsFunc(p.anyway, func(usual trace.Violation) bool { return usual.Property == v.Property && usual.Cause == v.Cause }) {
-			v.Warning, v.Cause, v.Details = true, v.Cause+" after an unusual fault", append(v.Details, "it takes "+p.what)
+			v.Warning, v.Cause, v.Details = true, v.Cause+AfterUnusualFault, append(v.Details, "it takes "+p.what)
 			violations[i] = v
 		}
 	}

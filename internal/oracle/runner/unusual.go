@@ -56,6 +56,8 @@ func isFairAnswer(t *trace.Trace, first int, v trace.Violation) bool {
 		return s.Kind == trace.Remote && s.Role == trace.Operator && s.Fault == "" && (s.Call.Code == http.StatusUnauthorized || s.Call.Code == http.StatusForbidden)
 	}):
 		return true // The step has spoilt the operator's credentials.
+	case v.Property == "same-outcome":
+		return true // Such as which of two objects gets what both ask for: more than one outcome is right.
 	case v.Property == "stays-up":
 		return v.Warning // The step took its CRD away.
 	case v.Property == "no-missed-wakeup":

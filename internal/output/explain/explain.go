@@ -173,6 +173,9 @@ func Finding(w io.Writer, f *search.Finding) {
 
 const mapOrder = "The usual cause is the order of a map. An operator that runs as a program has that seeded too (docs/programs.md)."
 
+// Brief cuts a message to a line.
+func Brief(message string) string { return objects.Shorten(message, 110) }
+
 // also lists the other objects for which a run broke the property, and the other
 // properties that it broke, each once.
 func also(w io.Writer, shown trace.Violation, all []trace.Violation) {
@@ -183,7 +186,7 @@ func also(w io.Writer, shown trace.Violation, all []trace.Violation) {
 		}
 	}
 	if len(others) > 0 {
-		fmt.Fprintf(w, "\n  %s is also broken for %s\n", shown.Property, strings.Join(others, ", "))
+		fmt.Fprintf(w, "\n  %s is also broken for %s\n", shown.Property, objects.Shorten(strings.Join(others, ", "), 160))
 	}
 	listed := []string{shown.Property}
 	for _, v := range all {
@@ -191,7 +194,7 @@ func also(w io.Writer, shown trace.Violation, all []trace.Violation) {
 			if listed = append(listed, v.Property); len(listed) == 2 {
 				fmt.Fprintln(w)
 			}
-			fmt.Fprintf(w, "  Also %s: %s\n", v.Property, Plain(objects.Shorten(v.Message, 110)))
+			fmt.Fprintf(w, "  Also %s: %s\n", v.Property, Plain(Brief(v.Message)))
 		}
 	}
 }

@@ -136,6 +136,6 @@ func weigh(s *trace.Step, effect string, v trace.Violation) (weight int, tells b
 	case len(s.Made)+len(s.Removed) > 0, s.Kind == trace.Remote && s.Call != nil && s.Call.Code == http.StatusAccepted:
 		return notable, true
 	default:
-		return incidental, effect != "" || (s.Error != "" && s.Kind != trace.Reconcile)
+		return incidental, effect != "" || (s.Error != "" && s.Kind != trace.Reconcile && s.Object.IsState())
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -84,6 +85,9 @@ func names(scenario *scenarios.Scenario, t *trace.Trace) string {
 	for _, c := range t.Changes {
 		if o := c.Object(); c.Old == nil || len(o.GetFinalizers()) > 0 {
 			fmt.Fprintln(&all, o.GetAPIVersion(), trace.RefOf(o), o.GetFinalizers())
+		}
+		if o := c.Object(); c.Old == nil && o.GetKind() == "Service" {
+			fmt.Fprintf(&all, "%s.%s.svc.cluster.local\n", o.GetName(), o.GetNamespace())
 		}
 	}
 	return all.String()
@@ -168,10 +172,20 @@ func (r *Redactor) Trace() *trace.Trace {
 func (r *Redactor) Violations(violations []trace.Violation) []trace.Violation {
 	clean := slices.Clone(violations)
 	for i, v := range clean {
-		clean[i].Message, clean[i].Cause, clean[i].Details = r.Message(v.Message), r.Message(v.Cause), each(v.Details, r.Message)
+		clean[i].Message, clean[i].Details = r.Message(v.Message), each(v.Details, r.Message)
+		// A cause is a message less its names and numbers, which can leave pieces of a value.
+		shown := clean[i].Message + strings.Join(clean[i].Details, " ")
+		clean[i].Cause = piece.ReplaceAllStringFunc(r.Message(v.Cause), func(word string) string {
+			if strings.Contains(shown, "(secret ") && !strings.Contains(shown, word) && r.values.HasPiece(word) {
+				return "_"
+			}
+			return word
+		})
 	}
 	return clean
 }
+
+var piece = regexp.MustCompile(`\pL{2,}`)
 
 func each(texts []string, hide func(string) string) []string {
 	clean := slices.Clone(texts)

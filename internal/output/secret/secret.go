@@ -71,6 +71,16 @@ func (s *Set) Add(value string) {
 	}
 }
 
+// HasPiece reports whether a text is part of any spelling of a value.
+func (s *Set) HasPiece(text string) bool {
+	for _, known := range s.starts {
+		if slices.ContainsFunc(known, func(known spelling) bool { return strings.Contains(known.text, text) }) {
+			return true
+		}
+	}
+	return false
+}
+
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 func isWord(text string) bool {

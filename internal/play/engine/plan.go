@@ -64,6 +64,8 @@ type Plan struct {
 	// Variant, if not 0, starts at another time and at another resource version for each
 	// number. An odd one applies a step's objects of one kind in reverse.
 	Variant int `json:"-"`
+	// EndsAfter, if set, is the last phase. A run that is only compared with needs no more.
+	EndsAfter trace.Phase `json:"-"`
 	// Detail records logs and cache reads.
 	Detail bool
 	// Journal hears of each step as it starts, for a run that may kill the process.
@@ -92,6 +94,8 @@ const (
 // Played is a finished run.
 type Played struct {
 	Trace *trace.Trace
+	// Ended is true if the run got through its last phase.
+	Ended bool
 	// NoVerdict says why the run was cut short, or is empty.
 	NoVerdict string
 	// BadInput has a *scenarios.Error for each write of the user's that was refused for its content.

@@ -38,6 +38,7 @@ type run struct {
 	ledger      *ledger
 	kubectl     *kubectl
 	cast        *cast
+	ended       bool
 }
 
 func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
@@ -73,7 +74,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	r.remotes.noteWanted()
 	status := r.quiet.Status()
 	played := &Played{
-		Trace: r.recorder.Trace(), BadInput: r.kubectl.badInput, Late: status.Late,
+		Trace: r.recorder.Trace(), Ended: r.ended, BadInput: r.kubectl.badInput, Late: status.Late,
 		States: status.States, Unapplied: r.scheduler.Unapplied(), stage: r.stage,
 		Lacks: r.lacks.All(), Varying: varying, Wanted: r.fleet.wanted, Controllers: r.fleet.controllers(),
 	}
@@ -201,14 +202,16 @@ func (r *run) phases() {
 	resume := r.scheduler.Pause()
 	healed := user.settle(wish{final: true, patient: r.plan.Patience >= AfterTheSteps})
 	r.recorder.Update(func(t *trace.Trace) { t.Outcome = t.Last() })
-	if healed {
+	if healed && r.plan.EndsAfter != trace.Heal {
 		user.probe()
 	}
-	resume()
-
-	r.recorder.SetPhase(trace.Teardown)
-	user.tearDown()
-	r.recorder.Update(func(t *trace.Trace) { t.Complete = r.ctx.Err() == nil })
+	if r.plan.EndsAfter == "" {
+		resume()
+		r.recorder.SetPhase(trace.Teardown)
+		user.tearDown()
+		r.recorder.Update(func(t *trace.Trace) { t.Complete = r.ctx.Err() == nil })
+	}
+	r.ended = r.ctx.Err() == nil
 }
 
 // shutdownGrace lets the managers' own shutdown, which polls, come to an end.

@@ -245,6 +245,9 @@ func keyOf(item template, resource *shape) string {
 	if endsInID {
 		return cmp.Or(id, "id")
 	}
+	if resource.names() == nil {
+		return parameter // With no schema, nothing else can name the field.
+	}
 	return cmp.Or(id, resource.named("name"), "id")
 }
 

@@ -159,7 +159,11 @@ func (h *Hunt) claim(current *scenarioState) *scenarioState {
 func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Executor) bool {
 	h.mu.Lock()
 	if l := h.takeLead(q); l != nil {
-		budget := h.shrinkBudget()
+		budget := h.shrinkBudget(q.urgency(l))
+		if budget < 0 && q.urgency(l) == 0 {
+			h.mu.Unlock()
+			return true // An effect has its file, and gets only one line.
+		}
 		h.mu.Unlock()
 		found := l.investigate(ctx, h.crew(q, executor), q.Scenario, budget)
 		h.mu.Lock()
@@ -213,7 +217,7 @@ func (h *Hunt) takeLead(q *scenarioState) *lead {
 }
 
 // shrinkBudget is the time for a lead that has just been taken. The caller holds h.mu.
-func (h *Hunt) shrinkBudget() time.Duration {
+func (h *Hunt) shrinkBudget(urgency int) time.Duration {
 	switch {
 	case !h.late():
 		return h.options.Shrink
@@ -222,9 +226,11 @@ func (h *Hunt) shrinkBudget() time.Duration {
 	}
 	waiting := 0
 	for _, q := range h.scenarios {
-		waiting += len(q.leads)
+		for _, l := range q.leads {
+			waiting += q.urgency(l)
+		}
 	}
-	return min(h.options.Shrink, (2*h.options.Shrink-time.Since(h.deadline))/time.Duration(waiting/h.workers+1))
+	return min(h.options.Shrink, (2*h.options.Shrink-time.Since(h.deadline))/time.Duration(waiting/(h.workers*max(urgency, 1))+1))
 }
 
 // seeded returns a hunt's job for a seed. It asks for no trace, so that a run that

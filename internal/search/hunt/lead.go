@@ -64,11 +64,26 @@ func (q *scenarioState) addLead(l *lead) {
 	q.save(l.finding, search.Follow(context.Background(), played(l.outcome), q.Scenario, l.job, l.outcome, l.target, 0))
 }
 
-// updateLead has a finding shrunk from this run, if its seed is the lowest.
+// updateLead has a finding shrunk from this run, if its seed is the lowest. Where shrinking waits
+// for all runs, it is the simplest that counts.
 func (q *scenarioState) updateLead(l *lead) {
-	if at := slices.IndexFunc(q.leads, func(known *lead) bool { return known.finding == l.finding }); at >= 0 && l.finding.Seed == l.job.Seed && !l.job.Guided {
+	at := slices.IndexFunc(q.leads, func(known *lead) bool { return known.finding == l.finding })
+	switch {
+	case at < 0:
+	case q.options.ShrinkLast && slices.Compare(l.size(), q.leads[at].size()) < 0, !q.options.ShrinkLast && l.finding.Seed == l.job.Seed && !l.job.Guided:
 		q.leads[at] = l
 	}
+}
+
+// size orders the runs of a finding: first those in which it stands alone, then those in the plain order.
+func (l *lead) size() []int64 {
+	rank := func(worse bool) int64 {
+		if worse {
+			return 1
+		}
+		return 0
+	}
+	return []int64{rank(rootOf(l.target, l.outcome) != Name{}), rank(!l.job.Directed), int64(len(l.job.Departures)), int64(l.outcome.Steps), l.job.Seed}
 }
 
 // played is an executor that runs nothing, and gives the outcome that a job has had.
@@ -89,7 +104,9 @@ func (q *scenarioState) ripe() int {
 	return slices.IndexFunc(q.leads, func(l *lead) bool { return len(q.running) == 0 || l.job.Guided || slices.Min(q.running) > l.job.Seed })
 }
 
+// takeLead prefers causes to effects, and violations to warnings.
 func (q *scenarioState) takeLead() *lead {
+	slices.SortStableFunc(q.leads, func(a, b *lead) int { return q.urgency(b) - q.urgency(a) })
 	at := q.ripe()
 	if at < 0 {
 		return nil
@@ -99,6 +116,18 @@ func (q *scenarioState) takeLead() *lead {
 	return l
 }
 
+// urgency is also a lead's share of the time for shrinking.
+func (q *scenarioState) urgency(l *lead) int {
+	switch {
+	case q.result.causeOf(l.finding) != nil:
+		return 0
+	case l.finding.Warning:
+		return 1
+	default:
+		return 2
+	}
+}
+
 func (l *lead) investigate(ctx context.Context, executor search.Executor, scenario *scenarios.Scenario, budget time.Duration) *search.Finding {
 	// Follow compares a further run with this one, which so far has no trace.
 	job, failure := l.job, l.outcome
@@ -106,13 +135,17 @@ func (l *lead) investigate(ctx context.Context, executor search.Executor, scenar
 	if again := executor.Run(ctx, scenario, job); search.Among(again.Unwaived(), l.target) {
 		failure = again
 	}
-	return search.Follow(ctx, executor, scenario, job, failure, l.target, budget)
+	found := search.Follow(ctx, executor, scenario, job, failure, l.target, budget)
+	found.Unfinished = found.Unfinished || budget < 0
+	return found
 }
 
 // solve replaces a finding's files by those of its shrunk run.
 func (q *scenarioState) solve(l *lead, found *search.Finding) {
 	var story strings.Builder
 	explain.Finding(&story, found)
-	l.finding.story = story.String()
+	if l.finding.story = story.String(); found.Replay.Shrunk {
+		l.finding.After = rootOf(found.Violation, found.Outcome)
+	}
 	q.save(l.finding, found)
 }

@@ -97,6 +97,8 @@ type Finding struct {
 	// Count is the seeds that failed so, and Rate their share of all that were run.
 	Count int     `json:"count"`
 	Rate  float64 `json:"rate"`
+	// After is what has gone wrong before it, in its shrunk run or else in all of its runs.
+	After Name `json:"after,omitzero"`
 	Sighting
 
 	// story is the explanation of the shrunk run. The trace itself is not kept.
@@ -123,6 +125,8 @@ type Files struct {
 	Markdown string `json:"markdown,omitempty"`
 	// Site is the operator's "file.go:line" at which the saved run goes wrong.
 	Site string `json:"site,omitempty"`
+	// Trigger is the controller and the line of the saved run's one fault, if it needs nothing else.
+	Trigger string `json:"trigger,omitempty"`
 	// Shrunk is false if the replay file holds only the seed.
 	Shrunk bool `json:"shrunk,omitempty"`
 }
@@ -142,6 +146,9 @@ func (r *Result) addFinding(f Finding) *Finding {
 	case at >= 0:
 		known := r.Findings[at]
 		known.Count, known.Expected = known.Count+f.Count, known.Expected || f.Expected
+		if !known.Shrunk && cmp.Or(cmp.Compare(f.After.Property, known.After.Property), cmp.Compare(f.After.Cause, known.After.Cause)) < 0 {
+			known.After = f.After // Nothing comes first, so one run in which it stands alone settles it.
+		}
 		if !f.Guided && (known.Guided || f.Seed < known.Seed) {
 			f.Files = cmp.Or(f.Files, known.Files)
 			known.Sighting = f.Sighting
@@ -233,7 +240,7 @@ func (r *Result) conclude() {
 // that the leading finding's run broke.
 func (r *Result) ListRootCauses() {
 	r.Violations = []search.Breach{}
-	for _, f := range r.Findings {
+	for _, f := range r.roots(r.Findings) {
 		r.Violations = append(r.Violations, search.Breach{Property: f.Property, Message: f.Message})
 	}
 }

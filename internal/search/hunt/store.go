@@ -36,7 +36,7 @@ func (d Folder) Save(f *search.Finding) (Files, error) {
 	if err != nil {
 		return Files{}, err
 	}
-	files := Files{Replay: path, Shrunk: f.Replay.Shrunk, Site: siteOf(f)}
+	files := Files{Replay: path, Shrunk: f.Replay.Shrunk, Site: siteOf(f), Trigger: triggerOf(f)}
 	if d.Report && f.Outcome.Trace != nil {
 		files.Report, err = artifact.WritePage(d.Dir, f, d.Flags...)
 		files.Markdown = artifact.MarkdownOf(files.Report)
@@ -99,8 +99,12 @@ func (d Folder) WriteIndex(results []*Result) error {
 		}
 		s.Notes = slices.DeleteFunc(s.Notes, func(note string) bool { return slices.Contains(s.Reasons, note) })
 		for _, f := range slices.Concat(r.Findings, r.tolerated()) {
+			frequency := r.frequency(f)
+			if root := r.causeOf(f); root != nil {
+				frequency += "; likely an effect of " + root.Property
+			}
 			s.Findings = append(s.Findings, report.Entry{
-				Scenario: r.Scenario, Property: f.Property, Cause: f.Cause, Message: f.Message, Frequency: r.frequency(f), Repeat: cmp.Or(d.replay(f), f.Repeat),
+				Scenario: r.Scenario, Property: f.Property, Cause: f.Cause, Message: f.Message, Frequency: frequency, Repeat: cmp.Or(d.replay(f), f.Repeat),
 				Page: name(f.Report), Replay: name(f.Replay), Markdown: name(f.Markdown), Warning: f.Warning, Expected: f.Expected, Known: f.Known,
 			})
 		}

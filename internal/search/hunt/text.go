@@ -44,20 +44,19 @@ func WriteText(w io.Writer, results []*Result) error {
 		for _, line := range r.notes() {
 			fmt.Fprintf(&text, "  %s\n", line)
 		}
-		for i, f := range r.fresh() {
+		for i, f := range r.roots(r.fresh()) {
 			label := ""
 			if f.Expected {
 				label = ", as the scenario expects"
 			}
-			fmt.Fprintf(&text, "\n  Finding %d%s: %s\n%s", i+1, label, r.frequency(f), f.explanation())
+			fmt.Fprintf(&text, "\n  Finding %d%s: %s\n%s%s", i+1, label, r.frequency(f), f.explanation(), r.effects(f))
 		}
-		all := slices.Concat(r.Findings, r.tolerated())
-		for _, f := range all[len(r.Findings):] {
+		for _, f := range r.roots(r.tolerated()) {
 			if !f.Known {
-				fmt.Fprintf(&text, "\n  Warning: %s\n%s", r.frequency(f), f.explanation())
+				fmt.Fprintf(&text, "\n  Warning: %s\n%s%s", r.frequency(f), f.explanation(), r.effects(f))
 			}
 		}
-		for _, f := range all {
+		for _, f := range slices.Concat(r.Findings, r.tolerated()) {
 			if f.Known {
 				fmt.Fprintf(&text, "\n  In the baseline: %s\n%s", r.frequency(f), f.explanation())
 			}
@@ -92,12 +91,12 @@ func (r *Result) totals() string {
 	}
 	text += fmt.Sprintf(", about %d states", r.States)
 	if len(r.Findings) > 0 {
-		text += ", " + explain.Count(len(r.Findings), "finding")
+		text += ", " + explain.Count(len(r.roots(r.Findings)), "finding")
 	}
-	if known := len(r.Findings) - len(r.fresh()); known > 0 {
+	if known := len(r.roots(r.Findings)) - len(r.roots(r.fresh())); known > 0 {
 		text += fmt.Sprintf(" (%d in the baseline)", known)
 	}
-	text += explain.AndWarnings(len(r.tolerated()))
+	text += explain.AndWarnings(len(r.roots(r.tolerated())))
 	switch {
 	case len(r.Seeds) > 1:
 		return text + fmt.Sprintf(", in %d shards", len(r.Seeds))

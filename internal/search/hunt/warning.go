@@ -13,7 +13,7 @@ func (q *scenarioState) warn(job runner.Job, o runner.Outcome, count int) {
 	for _, v := range search.Distinct(o) {
 		known := len(q.result.Warnings)
 		f := q.result.addWarning(Finding{
-			Property: v.Property, Cause: v.Cause, Warning: true, Count: count,
+			Property: v.Property, Cause: v.Cause, Warning: true, Count: count, After: rootOf(v, o),
 			Sighting: q.sighting(job, v, []search.Breach{{Property: v.Property, Message: v.Message}}),
 		})
 		if l := (&lead{f, job, o, v}); len(q.result.Warnings) == known {

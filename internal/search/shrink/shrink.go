@@ -31,6 +31,9 @@ type Options struct {
 	Try func([]Case) []Attempt
 	// Spent reports whether the budget has run out.
 	Spent func() bool
+	// Guesses are small cases that are likely to fail, and are tried first. One must be the
+	// original's steps alone.
+	Guesses []Case
 	// KeepEarlierSteps only lets whole steps go, and only from the end.
 	KeepEarlierSteps bool
 }
@@ -55,7 +58,11 @@ func Shrink(original Case, options Options) (Result, bool) {
 	s := &shrinker{options, Result{Case: original}}
 	// Most failures need no departure, or none of the many that only reorder.
 	starts := []Case{{Steps: original.Steps}, {original.Steps, slices.DeleteFunc(slices.Clone(original.Departures), isHold)}, original}
-	if s.first(slices.CompactFunc(starts, func(a, b Case) bool { return len(a.Departures) == len(b.Departures) })) < 0 {
+	starts = slices.CompactFunc(starts, func(a, b Case) bool { return len(a.Departures) == len(b.Departures) })
+	if len(s.Guesses) > 0 {
+		starts = slices.Concat(s.Guesses, starts[1:])
+	}
+	if s.first(starts) < 0 {
 		return s.Result, false
 	}
 	// What costs little and gains much comes first, and is tried again after any other gain.

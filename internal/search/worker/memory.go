@@ -43,7 +43,7 @@ var TuneRuntime = sync.OnceFunc(func() {
 // used in a bubble. That is 2 to 4 KiB a run.
 const (
 	maxGoroutines = ballastStacks + 500
-	maxHeapGrowth = 32 << 20
+	maxHeapGrowth = 128 << 20 // The runs that others are compared with take up to this much.
 	maxOffHeap    = 24 << 20
 )
 

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/resource"
+	"github.com/reconsim/reconsim/internal/cluster/memo"
 )
 
 type crd = apiextensionsv1.CustomResourceDefinition
@@ -94,4 +96,27 @@ func (crdRules) Warnings(ctx context.Context, obj, old resource.Object) []string
 		return customresourcedefinition.NewStrategy(Scheme).WarningsOnCreate(ctx, next)
 	}
 	return customresourcedefinition.NewStrategy(Scheme).WarningsOnUpdate(ctx, next, previous)
+}
+
+// storedSchemas has the schemas that have been through storage, by their address.
+var storedSchemas = memo.New[*apiextensionsv1.CustomResourceValidation, bool](128)
+
+// Canonical keeps such schemas, so that the states of a CRD share them.
+func (r crdRules) Canonical(obj resource.Object) (resource.Object, error) {
+	given := obj.(*crd).Spec.Versions
+	obj, err := r.rules.Canonical(resource.WithSchemas(obj.(*crd), func(i int) *apiextensionsv1.CustomResourceValidation {
+		if stored, _ := storedSchemas.Get(given[i].Schema); stored {
+			return nil
+		}
+		return given[i].Schema
+	}))
+	if err != nil {
+		return nil, err
+	}
+	for i := range given {
+		version := &obj.(*crd).Spec.Versions[i]
+		version.Schema = cmp.Or(version.Schema, given[i].Schema)
+		storedSchemas.Put(version.Schema, true)
+	}
+	return obj, nil
 }

@@ -79,7 +79,7 @@ func (r *rules) askWebhook(ctx context.Context, client *webhook.Client, objs []r
 	if err != nil {
 		return nil, err
 	}
-	to := webhook.Endpoint{URL: ptr.Deref(config.ClientConfig.URL, ""), CABundle: config.ClientConfig.CABundle}
+	to := webhook.Endpoint{URL: ptr.Deref(config.ClientConfig.URL, ""), CABundle: client.ConverterCA(r.definition.CRD.Name)}
 	if service := config.ClientConfig.Service; service != nil {
 		to.URL = webhook.ServiceURL(service.Namespace, service.Name, service.Port, service.Path)
 	}

@@ -3,7 +3,6 @@
 package custom
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ import (
 
 // Definition is a compiled CRD. It is immutable and shared by all servers.
 type Definition struct {
-	// CRD has only its name, spec and accepted names.
+	// CRD has only its name, spec and accepted names. It has no caBundle, which is new in each run.
 	CRD *apiextensionsv1.CustomResourceDefinition
 	// Source is CRD as JSON. Definitions with the same source behave alike.
 	Source string
@@ -44,11 +43,23 @@ var definitions = memo.New[string, *Definition](256)
 func Compile(crd *apiextensionsv1.CustomResourceDefinition, names apiextensionsv1.CustomResourceDefinitionNames) (*Definition, error) {
 	essence := &apiextensionsv1.CustomResourceDefinition{Spec: crd.Spec}
 	essence.Name, essence.Status.AcceptedNames = crd.Name, names
-	key, err := json.Marshal(essence)
+	if len(CABundle(crd)) > 0 {
+		essence.Spec.Conversion = crd.Spec.Conversion.DeepCopy()
+		essence.Spec.Conversion.Webhook.ClientConfig.CABundle = nil
+	}
+	key, err := resource.JSON(essence)
 	if err != nil {
 		return nil, err
 	}
 	return definitions.Do(string(key), func() (*Definition, error) { return compile(essence, string(key)) })
+}
+
+// CABundle returns that of a CRD's conversion webhook, or nil.
+func CABundle(crd *apiextensionsv1.CustomResourceDefinition) []byte {
+	if c := crd.Spec.Conversion; c != nil && c.Webhook != nil && c.Webhook.ClientConfig != nil {
+		return c.Webhook.ClientConfig.CABundle
+	}
+	return nil
 }
 
 func compile(crd *apiextensionsv1.CustomResourceDefinition, source string) (*Definition, error) {

@@ -36,6 +36,9 @@ type Writer struct {
 // Update sets the managed fields of obj, which is to replace live (nil for a create).
 // As on a real server, an object that does not fit its schema loses them.
 func (w Writer) Update(ctx context.Context, live *store.Record, obj resource.Object) {
+	if live != nil {
+		resource.ShareSchemas(obj, live.Object)
+	}
 	entries, ok := w.recall(ctx, live, obj)
 	if !ok {
 		entries, _ = w.update(ctx, live, obj)

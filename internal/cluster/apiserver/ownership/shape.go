@@ -94,6 +94,10 @@ func (s *shape) pair(a, b any) {
 	if typeA == '{' || typeB == '{' {
 		mapA, _ := a.(map[string]any)
 		mapB, _ := b.(map[string]any)
+		if len(mapA) > 0 && resource.Shared(mapA, mapB) {
+			s.text = append(s.text, '#') // It is stored, and so fits its schema.
+			return
+		}
 		s.fields(mapA, mapB)
 	}
 	switch {

@@ -12,7 +12,9 @@ import (
 
 // JSON encodes an object.
 func JSON(obj Object) ([]byte, error) {
-	if _, ok := obj.(*Custom); !ok {
+	if definition, ok := obj.(*crd); ok {
+		return crdJSON(definition)
+	} else if _, ok := obj.(*Custom); !ok {
 		return json.Marshal(obj)
 	}
 	whole, err := ToMap(obj)

@@ -64,7 +64,15 @@ func Equal(a, b Object) bool {
 		other := b.(*Custom)
 		return EqualJSON(c.Content, other.Content) && sameBytes(&c.ObjectMeta, &other.ObjectMeta)
 	}
+	if c, ok := a.(*crd); ok && sharesSchemas(c, b.(*crd)) {
+		a, b = WithoutSchemas(c), WithoutSchemas(b.(*crd))
+	}
 	return sameBytes(a.(Message), b.(Message))
+}
+
+// Shared reports whether two maps are one and the same.
+func Shared(a, b map[string]any) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 func sameBytes(a, b Message) bool {
@@ -78,7 +86,7 @@ func EqualJSON(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
 		b, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(a, b, EqualJSON)
+		return ok && (Shared(a, b) || maps.EqualFunc(a, b, EqualJSON))
 	case []any:
 		b, ok := b.([]any)
 		if !ok || len(a) != len(b) {

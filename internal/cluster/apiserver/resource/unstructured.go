@@ -31,9 +31,15 @@ func ContentOf(obj Object) (map[string]any, error) {
 		return c.Content, nil
 	}
 	bare := Copy(obj)
+	definition, isCRD := obj.(*crd)
+	if isCRD {
+		bare = WithoutSchemas(definition)
+	}
 	*Meta(bare) = metav1.ObjectMeta{}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(bare)
-	StripHeader(content)
+	if StripHeader(content); isCRD && err == nil {
+		err = addSchemas(content, definition)
+	}
 	return content, err
 }
 

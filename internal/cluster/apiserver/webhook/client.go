@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,21 @@ type Client struct {
 	// Transport carries the calls. If nil, they go over real HTTPS to loopback addresses only.
 	Transport http.RoundTripper
 	reviews   atomic.Int64
+	// converters has the caBundle of each CRD's conversion webhook.
+	converters sync.Map
+}
+
+// TrustConverter sets the caBundle of a CRD's conversion webhook, and reports whether it had another.
+func (c *Client) TrustConverter(crd string, caBundle []byte) (changed bool) {
+	before, known := c.converters.Swap(crd, string(caBundle))
+	return known && before != string(caBundle)
+}
+
+// ConverterCA returns what TrustConverter has set.
+func (c *Client) ConverterCA(crd string) []byte {
+	caBundle, _ := c.converters.Load(crd)
+	text, _ := caBundle.(string)
+	return []byte(text)
 }
 
 // NextUID names a review. It is a count, so that a run can be repeated.
