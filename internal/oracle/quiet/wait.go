@@ -45,8 +45,8 @@ type Wish struct {
 	Final bool
 	// Patient lingers after the quiet.
 	Patient bool
-	// Brief shortens that, for programs that have no remote: they have no slow backend to
-	// wait for, and their steps cost more.
+	// Brief shortens that, for programs that have no remote written in Go: no other works
+	// in virtual time, and their steps cost more.
 	Brief bool
 }
 

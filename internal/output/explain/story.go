@@ -103,11 +103,14 @@ func story(t *trace.Trace, v trace.Violation) []*beat {
 	}
 	var beats []*beat
 	known := map[string]*beat{}
+	begun := false
 	for _, s := range t.Steps[1:] {
 		weight, tells := weigh(s, effects[s.Index], v)
+		begun = begun || s.Role == trace.User
+		tells = tells && (begun || s.Role != trace.ControlPlane || weight > incidental)
 		// Retries and loops fold into the line of their first round.
 		key := strings.Join([]string{s.Actor, s.Action, s.Fault, s.Error, objects.Timeless(effects[s.Index])}, "|")
-		if first := known[key]; first != nil && s.Role != trace.User && (s.Error != "" || effects[s.Index] != "") {
+		if first := known[key]; first != nil && s.Role != trace.User && (s.Error != "" || effects[s.Index] != "" || s.Kind == trace.Start) {
 			first.repeats, first.last, first.weight = first.repeats+1, s, max(first.weight, weight)
 		} else if tells && (s.Index <= end || weight == essential) {
 			known[key] = &beat{step: s, effect: effects[s.Index], weight: weight}

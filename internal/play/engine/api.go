@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -132,7 +134,7 @@ func requestGate(task *process.Task, req *http.Request, info apiserver.Info, bod
 		g.exposure.Weight, g.background = chatterWeight, false
 	case !step.Object.IsState():
 		g.exposure.Weight = chatterWeight
-	case req.Method == http.MethodGet:
+	case req.Method == http.MethodGet, step.Object.Group == authorizationv1.GroupName, step.Object.Group == authenticationv1.GroupName: // A review only asks.
 		g.exposure.Weight = readWeight
 	default:
 		g.exposure.Site |= faults.APIWrite

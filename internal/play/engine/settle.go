@@ -31,7 +31,7 @@ func (a *actor) wait(w wish) *quiet.Wait {
 	}
 	wait := r.quiet.Wait(a, quiet.Wish{
 		Cue: w.cue, Goal: w.goal, Final: w.final, Patient: w.patient || (r.plan.Patience == Throughout && !w.brisk),
-		Brief: len(r.subject.Programs) > 0 && len(r.remotes.byHost)+len(r.remotes.inCluster) == 0,
+		Brief: len(r.subject.Programs) > 0 && len(r.subject.Remotes) == 0,
 	})
 	r.scheduler.Await(wait.Over)
 	return wait

@@ -115,6 +115,17 @@ func (h *Hunt) Run(ctx context.Context) ([]*Result, error) {
 	return results, err
 }
 
+// overtime is how long a run may go on after the time for its kind of work is up.
+const overtime = 30 * time.Second
+
+// within returns a context that ends a run which would hold up the hunt for long.
+func (h *Hunt) within(ctx context.Context, afterDeadline time.Duration) (context.Context, context.CancelFunc) {
+	if h.deadline.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, h.deadline.Add(afterDeadline+overtime))
+}
+
 func (h *Hunt) late() bool { return !h.deadline.IsZero() && !time.Now().Before(h.deadline) }
 
 func (h *Hunt) work(ctx context.Context, worker int) {
@@ -160,11 +171,13 @@ func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Execu
 	h.mu.Lock()
 	if l := h.takeLead(q); l != nil {
 		budget := h.shrinkBudget(q.urgency(l))
-		if budget < 0 && q.urgency(l) == 0 {
-			h.mu.Unlock()
+		hurried := budget < 0 && q.urgency(l) == 0
+		h.mu.Unlock()
+		ctx, cancel := h.within(ctx, 2*h.options.Shrink)
+		defer cancel()
+		if hurried && !l.standsAlone(ctx, executor, q.Scenario) {
 			return true // An effect has its file, and gets only one line.
 		}
-		h.mu.Unlock()
 		found := l.investigate(ctx, h.crew(q, executor), q.Scenario, budget)
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -177,12 +190,15 @@ func (h *Hunt) step(ctx context.Context, q *scenarioState, executor search.Execu
 	}
 	job := q.issue()
 	h.mu.Unlock()
-	outcome, stalled := search.Play(ctx, executor, q.Scenario, &job)
+	bounded, cancel := h.within(ctx, 0)
+	defer cancel()
+	outcome, stalled := search.Play(bounded, executor, q.Scenario, &job)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	q.result.Serial = cmp.Or(q.result.Serial, stalled)
-	if outcome.NoVerdict != "" && !outcome.Failed() && ctx.Err() != nil {
+	if outcome.NoVerdict != "" && !outcome.Failed() && bounded.Err() != nil {
 		q.skip(job)
+		q.result.Interrupted = q.result.Interrupted || ctx.Err() != nil
 	} else {
 		q.record(job, outcome)
 	}

@@ -128,6 +128,22 @@ func (q *scenarioState) urgency(l *lead) int {
 	}
 }
 
+// standsAlone reports whether a warning that has only been seen after something else also shows
+// by itself, in the plain order. If so, that run becomes the lead's.
+func (l *lead) standsAlone(ctx context.Context, executor search.Executor, scenario *scenarios.Scenario) bool {
+	if rootOf(l.target, l.outcome) == (Name{}) || strings.HasSuffix(l.target.Cause, runner.AfterUnusualFault) {
+		return false
+	}
+	job := seeded(scenario, runner.ReferenceSeed, l.job.Serial)
+	job.Steps = new(runner.StepsOf(scenario, l.job))
+	plain := executor.Run(ctx, scenario, job)
+	if !search.Among(plain.Unwaived(), l.target) || rootOf(l.target, plain) != (Name{}) {
+		return false
+	}
+	l.job, l.outcome = job, plain
+	return true
+}
+
 func (l *lead) investigate(ctx context.Context, executor search.Executor, scenario *scenarios.Scenario, budget time.Duration) *search.Finding {
 	// Follow compares a further run with this one, which so far has no trace.
 	job, failure := l.job, l.outcome

@@ -107,7 +107,7 @@ func (q *scenarioState) end(job runner.Job) {
 // skip notes that a run was cut short.
 func (q *scenarioState) skip(job runner.Job) {
 	q.end(job)
-	if q.result.Interrupted = true; job.Seed != runner.ReferenceSeed && !job.Guided {
+	if job.Seed != runner.ReferenceSeed && !job.Guided {
 		q.skipped = append(q.skipped, job.Seed)
 	}
 }
