@@ -89,6 +89,15 @@ steps: [settle: {}]
 	r.Expect(digest("--runs=12", "--seed=2")).NotTo(Equal(first))
 }
 
+func TestAGoroutineThatSpinsHoldsUpNoCollection(t *testing.T) {
+	r := newRepository(t, "probe")
+	r.lines(0, "run", "--runs=2", r.scenario(`
+programs: [{name: probe, main: ., args: [spin]}]
+faults: none
+steps: [assert: {apiVersion: v1, kind: ConfigMap, metadata: {name: report}, data: {spun: "yes"}}]
+`))
+}
+
 func TestAnExitIsReportedInTheProgramsOwnWords(t *testing.T) {
 	eachWayToStart(t, func(t *testing.T) {
 		r := newRepository(t, "probe")

@@ -22,14 +22,23 @@ import (
 	"github.com/reconsim/reconsim/sim/trace"
 )
 
-// mostLookedAt is how many failures of one rank are looked into. One broken fixture can fail
-// hundreds of specs, and each look takes several runs.
-const mostLookedAt = 12
+// One broken fixture can fail hundreds of specs, and each look takes several runs. So only so many
+// failures of one rank are looked into, and fewer with one message. No look begins after so many
+// times the budget for shrinking one.
+const mostLookedAt, mostAlike, budgets = 12, 2, 4
+
+// particulars differ between two failures that have one cause.
+var particulars = regexp.MustCompile(`"[^"]*"|[\w-]*\d[\w.-]*`)
 
 // investigate looks into the package's failures, on every executor.
 func (t *target) investigate(ctx context.Context) (err error) {
-	todo, ranks := make(chan *Failure, len(t.result.Failures)), map[int]int{}
+	todo, ranks, alike := make(chan *Failure, len(t.result.Failures)), map[int]int{}, map[string]int{}
+	deadline := time.Now().Add(max(budgets*t.Shrink, time.Minute))
 	for _, f := range t.result.Failures {
+		gist := particulars.ReplaceAllString(f.Message, "")
+		if alike[gist]++; alike[gist] > mostAlike {
+			continue
+		}
 		if ranks[f.rank()]++; ranks[f.rank()] <= mostLookedAt && !f.unjudged() && ctx.Err() == nil {
 			todo <- f
 		}
@@ -46,6 +55,9 @@ func (t *target) investigate(ctx context.Context) (err error) {
 	for _, executor := range t.Executors {
 		all.Go(func() {
 			for f := range todo {
+				if time.Now().After(deadline) {
+					return
+				}
 				look := &inquiry{target: t, ctx: ctx, executor: executor, failure: f, args: t.Args}
 				warning, problem := look.run()
 				mu.Lock()

@@ -68,6 +68,8 @@ func Live() {
 	takeTurn()
 	go func() {
 		for {
+			// A goroutine that spins would keep a collection from ending, so all must be blocked first.
+			awaitIdle()
 			collectAbove(garbageAllowance)
 			timer := awaitIdle()
 			for ; timer != 0 && timer <= until && len(pending.Events) == 0; timer = awaitIdle() {

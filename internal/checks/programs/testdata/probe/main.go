@@ -29,6 +29,8 @@ func main() {
 		report(escape(os.Args[2], os.Args[3]))
 	case "race":
 		report(race())
+	case "spin":
+		report(spin())
 	case "exit":
 		log.Print("starting")
 		log.Fatal("no region is set")
@@ -125,4 +127,25 @@ func call(method, rest string, body []byte) int {
 	}
 	_ = resp.Body.Close()
 	return resp.StatusCode
+}
+
+var garbage []byte
+
+// spin waits without blocking, while there is enough garbage for a collection.
+func spin() map[string]string {
+	ready, done := make(chan int), make(chan int)
+	close(ready)
+	go func() {
+		garbage = make([]byte, 256<<20)
+		call(http.MethodGet, "", nil)
+		time.Sleep(time.Second)
+		close(done)
+	}()
+	for {
+		select {
+		case <-ready:
+		case <-done:
+			return map[string]string{"spun": "yes"}
+		}
+	}
 }
