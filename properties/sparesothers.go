@@ -170,7 +170,10 @@ func resourceLost(h *lineage.History, name string, maker, remover *trace.Step) (
 		return v, maker.Index > 0
 	}
 	for _, s := range h.Trace.Steps[remover.Index:] {
-		if wanter := h.SubjectOf(s); slices.Contains(s.Made, name) && wanter != subject && wasInUse(wanter, subject, s.Index) {
+		if !slices.Contains(s.Made, name) {
+			continue
+		}
+		if wanter := h.SubjectOf(s); wanter != subject && wasInUse(wanter, subject, s.Index) {
 			v.Message, v.Evidence = fmt.Sprintf("%s deleted %s with %s, although %s still wanted it", doer(remover), name, subject.Ref, wanter.Ref), append(v.Evidence, s.Index)
 			return v, true
 		}

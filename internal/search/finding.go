@@ -128,12 +128,20 @@ func Same(a, b trace.Violation) bool { return a.Property == b.Property && a.Caus
 
 // adopt makes a run the one that the finding shows, if it has the same violation.
 func (f *Finding) adopt(o runner.Outcome) bool {
-	shown := o.Unwaived()
+	shown := f.asGrave(o)
 	at := slices.IndexFunc(shown, func(v trace.Violation) bool { return Same(v, f.Violation) })
 	if at >= 0 {
 		f.Violation, f.Outcome = shown[at], o
 	}
 	return at >= 0
+}
+
+// asGrave returns what a run shows, less its warnings if the finding is a violation.
+func (f *Finding) asGrave(o runner.Outcome) []trace.Violation {
+	if f.Violation.Warning {
+		return o.Unwaived()
+	}
+	return o.Broken()
 }
 
 func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scenarios.Scenario, budget time.Duration) {
@@ -154,7 +162,7 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 		Try: func(cases []shrink.Case) (attempts []shrink.Attempt) {
 			for _, o := range runSome(ctx, executor, scenario, len(cases), func(i int) runner.Job { return jobFor(cases[i]) }) {
 				attempts = append(attempts, shrink.Attempt{
-					Fails:     Among(o.Unwaived(), f.Violation),
+					Fails:     Among(f.asGrave(o), f.Violation),
 					Novel:     slices.ContainsFunc(o.Broken(), func(v trace.Violation) bool { return !Among(f.Outcome.Broken(), v) }),
 					Unapplied: o.Unapplied,
 				})
@@ -162,7 +170,7 @@ func (f *Finding) shrink(ctx context.Context, executor Executor, scenario *scena
 			return attempts
 		},
 	})
-	f.Unfinished = smallest.Unfinished
+	f.Unfinished, f.NeedsSeed = smallest.Unfinished, !ok && !smallest.Unfinished
 	// How patient a run is depends on its scenario's own steps, so play it as its file will be.
 	file, played := *f.Replay, *f.Replay.Scenario
 	played.Steps, played.Explore = smallest.Steps, nil

@@ -12,7 +12,7 @@ import (
 const mostSuspects = 3
 
 // guesses returns small cases that often show what a large one does: the objects only made, and
-// one fault that is near the evidence. A right guess saves shrinking dozens of runs.
+// one fault or late event that is near the evidence. A right guess saves shrinking dozens of runs.
 func guesses(scenario *scenarios.Scenario, whole shrink.Case, t *trace.Trace, v trace.Violation) (cases []shrink.Case) {
 	lifecycles := [][]scenarios.Step{whole.Steps}
 	if made := creations(scenario, whole.Steps); scenario.Explore != nil && len(made) < len(whole.Steps) && v.Property != "assert" {
@@ -29,6 +29,9 @@ func guesses(scenario *scenarios.Scenario, whole shrink.Case, t *trace.Trace, v 
 			for _, d := range slices.Compact([]scenarios.Departure{first, fault}) {
 				cases = append(cases, shrink.Case{Steps: steps, Departures: []scenarios.Departure{d}})
 			}
+		}
+		for _, late := range lateEvents(whole.Departures, t, v) {
+			cases = append(cases, shrink.Case{Steps: steps, Departures: []scenarios.Departure{late}})
 		}
 	}
 	return cases
@@ -75,4 +78,23 @@ func suspects(departures []scenarios.Departure, t *trace.Trace, v trace.Violatio
 	}
 	faults = slices.Concat(ranks[:]...)
 	return faults[:min(len(faults), mostSuspects)]
+}
+
+// lateEvents returns the run's lag, and a hold of each watch event that was on its way when
+// the violation's reconcile began.
+func lateEvents(departures []scenarios.Departure, t *trace.Trace, v trace.Violation) (late []scenarios.Departure) {
+	late = slices.DeleteFunc(slices.Clone(departures), func(d scenarios.Departure) bool { return d.Lag == 0 })
+	if t == nil || v.Step < 0 || v.Step > t.Last() {
+		return late
+	}
+	reconcile := t.ReconcileOf(t.Steps[v.Step])
+	if reconcile == nil {
+		return late
+	}
+	for _, step := range t.Steps[reconcile.Index:] {
+		if step.Kind == trace.Delivery && step.Cause > 0 && step.Cause < reconcile.Index && len(late) < mostSuspects {
+			late = append(late, scenarios.Departure{Hold: &scenarios.Move{Actor: step.Actor, Action: step.Action}})
+		}
+	}
+	return late
 }

@@ -17,7 +17,7 @@ import (
 
 // nextForBudget keeps the status that the API server judges evictions by.
 func nextForBudget(l *look, budget *policyv1.PodDisruptionBudget) intent {
-	covered := podKind.selected(l, budget.Namespace, selectorOf(budget.Spec.Selector))
+	covered := podKind.selected(l, budget.Namespace, selectorOf(budget.Spec.Selector), nil)
 	next := &policyv1.PodDisruptionBudget{Status: *budget.Status.DeepCopy()}
 	s := &next.Status
 	// An eviction that has been granted counts until its Pod is seen to be deleted.

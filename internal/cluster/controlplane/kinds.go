@@ -126,7 +126,7 @@ func (k kind[T]) claimIf(l *look, owner metav1.Object, refs []metav1.OwnerRefere
 			return k.update(l, o, func(o T) { o.SetOwnerReferences(withoutOwner(o)) })
 		}
 	}
-	for _, o := range k.where(l, owner.GetNamespace(), func(o T) bool { return metav1.GetControllerOfNoCopy(o) == nil && !isDeleted(o) && fits(o) }) {
+	for _, o := range k.selected(l, owner.GetNamespace(), parsed, func(o T) bool { return metav1.GetControllerOfNoCopy(o) == nil && !isDeleted(o) && suits(o) }) {
 		if l.outcome(k.key(o.GetNamespace(), o.GetName())) != Ignore {
 			return k.update(l, o, func(o T) { o.SetOwnerReferences(append(withoutOwner(o), refs...)) })
 		}

@@ -20,12 +20,15 @@ type look struct {
 }
 
 // A topic is what a duty can read: an object, with no name the objects of a resource in a
-// namespace, or the dependents of an owner.
+// namespace, those of them that have a label, or the dependents of an owner.
 type topic struct {
 	resource        schema.GroupResource
 	namespace, name string
+	label           label
 	owner           types.UID
 }
+
+type label struct{ key, value string }
 
 // A filter narrows a topic to some of its objects.
 type filter func(metav1.Object) bool
@@ -55,6 +58,9 @@ func (p *Plane) readersOf(key objectKey, states ...metav1.Object) []*duty {
 		if ref := metav1.GetControllerOfNoCopy(o); ref != nil {
 			topics = append(topics, topic{resource: key.GroupResource, owner: ref.UID})
 		}
+		for name, value := range o.GetLabels() {
+			topics = append(topics, topic{resource: key.GroupResource, namespace: key.namespace, label: label{name, value}})
+		}
 	}
 	var found []*duty
 	for _, t := range topics {
@@ -68,11 +74,35 @@ func (p *Plane) readersOf(key objectKey, states ...metav1.Object) []*duty {
 	return slices.Compact(found)
 }
 
-// shelve keeps the list of a resource's objects in a namespace. n is nil once the object has gone.
-func (p *Plane) shelve(key objectKey, n *node) {
+// shelve keeps the lists of a resource's objects in a namespace: all, and those with each label.
+// n is nil once the object has gone.
+func (p *Plane) shelve(key objectKey, n *node, before, now metav1.Object) {
 	t := topic{resource: key.GroupResource, namespace: key.namespace}
+	p.put(t, key.name, n)
+	var has map[string]string
+	if n != nil && now != nil {
+		has = now.GetLabels()
+	}
+	for name, value := range has {
+		t.label = label{name, value}
+		p.put(t, key.name, n)
+	}
+	if before == nil {
+		return
+	}
+	for name, value := range before.GetLabels() {
+		if kept, still := has[name]; !still || kept != value {
+			t.label = label{name, value}
+			p.put(t, key.name, nil)
+		}
+	}
+}
+
+func (p *Plane) put(t topic, name string, n *node) {
 	shelf := p.shelves[t]
-	switch at, found := slices.BinarySearchFunc(shelf, key.name, func(n *node, name string) int { return cmp.Compare(n.key.name, name) }); {
+	switch at, found := slices.BinarySearchFunc(shelf, name, func(n *node, name string) int { return cmp.Compare(n.key.name, name) }); {
+	case n == nil && found && len(shelf) == 1:
+		delete(p.shelves, t)
 	case n == nil && found:
 		p.shelves[t] = slices.Delete(shelf, at, at+1)
 	case found:
@@ -102,8 +132,11 @@ func (k kind[T]) nodeOf(l *look, obj T) *node {
 }
 
 // where returns the objects of a namespace that pass a test, by name.
-func (k kind[T]) where(l *look, namespace string, test func(T) bool) (found []T) {
-	t := topic{resource: k.GroupResource, namespace: namespace}
+func (k kind[T]) where(l *look, namespace string, test func(T) bool) []T {
+	return k.among(l, topic{resource: k.GroupResource, namespace: namespace}, test)
+}
+
+func (k kind[T]) among(l *look, t topic, test func(T) bool) (found []T) {
 	only := func(o metav1.Object) bool { typed, ok := o.(T); return ok && (test == nil || test(typed)) }
 	l.read(t, only)
 	for _, n := range l.shelves[t] {
@@ -114,8 +147,19 @@ func (k kind[T]) where(l *look, namespace string, test func(T) bool) (found []T)
 	return found
 }
 
-func (k kind[T]) selected(l *look, namespace string, selector labels.Selector) []T {
-	return k.where(l, namespace, func(o T) bool { return selector.Matches(labels.Set(o.GetLabels())) })
+// selected looks only at the objects that have the rarest of the labels that a selector asks for.
+func (k kind[T]) selected(l *look, namespace string, selector labels.Selector, test func(T) bool) []T {
+	t := topic{resource: k.GroupResource, namespace: namespace}
+	requirements, _ := selector.Requirements() // Then it selects nothing.
+	for _, r := range requirements {
+		if value, exact := selector.RequiresExactMatch(r.Key()); exact {
+			narrow := t
+			if narrow.label = (label{r.Key(), value}); len(l.shelves[narrow]) <= len(l.shelves[t]) {
+				t = narrow
+			}
+		}
+	}
+	return k.among(l, t, func(o T) bool { return (test == nil || test(o)) && selector.Matches(labels.Set(o.GetLabels())) })
 }
 
 // of returns the objects that an owner controls, in the order in which it came by them.

@@ -47,7 +47,7 @@ func nextForService(l *look, service *corev1.Service) intent {
 	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return b.balance()
 	}
-	for _, pod := range podKind.selected(l, service.Namespace, labels.SelectorFromValidatedSet(service.Spec.Selector)) {
+	for _, pod := range podKind.selected(l, service.Namespace, labels.SelectorFromValidatedSet(service.Spec.Selector), nil) {
 		if pod.Status.PodIP == "" || hasEnded(pod) {
 			continue
 		}

@@ -140,9 +140,7 @@ func (p *Plane) observeWorkloads(ctx context.Context, key objectKey, c apiserver
 			p.wake(was.duty)
 		}
 	}
-	if was != n {
-		p.shelve(key, n)
-	}
+	p.shelve(key, n, before, c.Typed)
 	if n != nil {
 		n.typed = c.Typed
 		p.engage(n)

@@ -66,18 +66,27 @@ func declared(h *lineage.History) (from, to int) {
 	return from, to
 }
 
-// names reports whether one object of the user's mentions another's name after a step.
-func names(l, other *lineage.Life, step int) bool {
-	return l != other && l.Maker.Role == trace.User && other.Maker.Role == trace.User && objects.IsCustom(l.Group) && l.Lives(step) &&
-		slices.ContainsFunc(objects.Leaves(objects.Content(l.At(step).Object)), func(leaf objects.Leaf) bool { return leaf.Value == other.Name })
+// mentions adds the texts that one of the user's custom resources has after a step.
+func mentions(texts map[string]bool, l *lineage.Life, step int) {
+	if l.Maker.Role != trace.User || !objects.IsCustom(l.Group) || !l.Lives(step) {
+		return
+	}
+	for _, leaf := range objects.Leaves(objects.Content(l.At(step).Object)) {
+		if text, ok := leaf.Value.(string); ok {
+			texts[text] = true
+		}
+	}
 }
 
 // cameLate reports whether the user created an object after one that names it.
 func cameLate(h *lineage.History, step int) bool {
-	users := slices.DeleteFunc(slices.Clone(h.Lives), func(l *lineage.Life) bool { return !declares(l.Maker) || !l.Lives(step) })
-	for i, late := range users {
-		if slices.ContainsFunc(users[:i], func(l *lineage.Life) bool { return names(l, late, step) }) {
-			return true
+	named := map[string]bool{}
+	for _, l := range h.Lives {
+		if declares(l.Maker) && l.Lives(step) {
+			if named[l.Name] {
+				return true
+			}
+			mentions(named, l, step)
 		}
 	}
 	return false
@@ -86,19 +95,15 @@ func cameLate(h *lineage.History, step int) bool {
 // isWhole reports whether, after a step, no deletion is unfinished and nothing that an object
 // names has been taken away. An operator may rightly keep what it made from such a thing.
 func isWhole(h *lineage.History, step int) bool {
+	named, living := map[string]bool{}, map[trace.Ref]bool{}
 	for _, l := range h.Lives {
-		if l.Lives(step) || l.Changes[0].At > step {
-			continue
-		}
-		if l.At(step) != nil {
-			return false
-		}
-		isBack := func(other *lineage.Life) bool { return other.Ref == l.Ref && other.Lives(step) }
-		if l.Maker.Role == trace.User && !slices.ContainsFunc(h.Lives, isBack) && slices.ContainsFunc(h.Lives, func(user *lineage.Life) bool { return names(user, l, step) }) {
-			return false
-		}
+		mentions(named, l, step)
+		living[l.Ref] = living[l.Ref] || l.Lives(step)
 	}
-	return true
+	return !slices.ContainsFunc(h.Lives, func(l *lineage.Life) bool {
+		isGone := !l.Lives(step) && l.Changes[0].At <= step
+		return isGone && (l.At(step) != nil || (l.Maker.Role == trace.User && !living[l.Ref] && named[l.Name]))
+	})
 }
 
 // showsWork reports whether anything is left to compare after a step: a custom resource of

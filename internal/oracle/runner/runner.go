@@ -122,8 +122,8 @@ func (r *Runner) judged(job Job, known *baselines) Outcome {
 	if job.Calls {
 		outcome.Calls = coverage.Calls(played.Trace)
 		for i, call := range outcome.Calls {
-			if call.Remote {
-				outcome.Calls[i].Move = hide().Move(call.Move)
+			if len(r.scenario.Remotes)+len(r.subject.Remotes) > 0 || call.Remote {
+				outcome.Calls[i].Move, outcome.Calls[i].Before = hide().Move(call.Move), hide().Move(call.Before)
 			}
 		}
 	}

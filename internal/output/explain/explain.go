@@ -143,6 +143,8 @@ func Finding(w io.Writer, f *search.Finding) {
 		if more := len(f.Replay.Departures) - storyLines/2; more > 0 {
 			fmt.Fprintf(w, "    - and %d more\n", more)
 		}
+	case f.NeedsSeed:
+		fmt.Fprintf(w, "\n  It rests on the timing that seed %d picks, so it could not be shrunk.\n", f.Replay.Seed)
 	}
 	if t := f.Outcome.Trace; t != nil {
 		fmt.Fprintln(w, "\n  What led there:")

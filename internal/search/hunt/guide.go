@@ -3,9 +3,13 @@ package hunt
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
+	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim/trace"
 )
 
 const (
@@ -36,9 +40,23 @@ func (g *guide) learn(scenario *scenarios.Scenario, job runner.Job, calls []cove
 	job.Guided = true
 	novel := false
 	for _, call := range calls {
+		if call.Next != nil {
+			if late := job; !g.seen[call.Kind] && job.Directed {
+				late.Departures = append(slices.Clip(job.Departures), scenarios.Departure{Hold: &call.Move, Until: call.Next})
+				g.first, g.seen[call.Kind] = slices.Insert(g.first, 0, late), true
+			}
+			continue
+		}
 		list := &g.later
 		if !g.seen[call.Kind] {
 			list, novel = &g.first, true
+		}
+		if race, ok := deletionAt(scenario, job, call); ok && (!g.seen[^call.Kind] || !g.seen[^call.Path]) {
+			to := &g.later
+			if !g.seen[^call.Kind] {
+				to = &g.first
+			}
+			*to, g.seen[^call.Kind], g.seen[^call.Path] = append(*to, race), true, true
 		}
 		if !g.seen[call.Path] && len(job.Departures) < len(scenario.Script)+maxAimed && len(*list) < maxWaiting {
 			for _, fault := range faultsFor(call) {
@@ -58,6 +76,29 @@ func (g *guide) learn(scenario *scenarios.Scenario, job runner.Job, calls []cove
 			g.first = append(g.first, again)
 		}
 	}
+}
+
+// deletionAt returns the run in which the user deletes an object while its reconcile is at a call
+// of the plain order, and all else happens before that call goes on.
+func deletionAt(scenario *scenarios.Scenario, job runner.Job, call coverage.Call) (_ runner.Job, ok bool) {
+	if scenario.Explore == nil || !job.Directed || len(job.Departures) > 0 || call.Made.Name == "" {
+		return job, false
+	}
+	steps, deletion := runner.StepsOf(scenario, job), scenarios.Step{Verb: scenarios.Delete}
+	for i, step := range steps {
+		for _, o := range step.Objects {
+			ref := trace.RefOf(o.Unstructured)
+			if objects.IsCustom(ref.Group) && (call.Key == ref.Key() || call.Key == metav1.NamespaceDefault+"/"+ref.Key()) {
+				deletion.Target = o.Target()
+			}
+			if deletion.Target.Name != "" && ref.Kind == call.Made.Kind && ref.Name == call.Made.Name {
+				job.Steps = new(append(slices.Clone(steps[:i+1]), deletion))
+				job.Departures = []scenarios.Departure{{Early: &scenarios.Move{Action: deletion.String()}, After: &call.Before}, {Hold: &call.Move}}
+				return job, true
+			}
+		}
+	}
+	return job, false
 }
 
 // faultsFor returns a failure of a call and, for a write, the two ways to lose its reply.

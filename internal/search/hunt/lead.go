@@ -94,8 +94,16 @@ func (p played) Run(context.Context, *scenarios.Scenario, runner.Job) runner.Out
 }
 
 func (q *scenarioState) save(f *Finding, found *search.Finding) {
+	if q.superseded(f) {
+		return
+	}
 	files, err := q.options.Store.Save(found)
 	f.Files, q.unsaved = cmp.Or(files, f.Files), cmp.Or(q.unsaved, err)
+}
+
+// superseded reports whether a warning has since been seen to fail a run. The two have one file.
+func (q *scenarioState) superseded(f *Finding) bool {
+	return !slices.Contains(q.result.Findings, f) && slices.ContainsFunc(q.result.Findings, f.sameCause)
 }
 
 // ripe returns the position of a lead for which no lower seed is still running, or
@@ -106,6 +114,7 @@ func (q *scenarioState) ripe() int {
 
 // takeLead prefers causes to effects, and violations to warnings.
 func (q *scenarioState) takeLead() *lead {
+	q.leads = slices.DeleteFunc(q.leads, func(l *lead) bool { return q.superseded(l.finding) })
 	slices.SortStableFunc(q.leads, func(a, b *lead) int { return q.urgency(b) - q.urgency(a) })
 	at := q.ripe()
 	if at < 0 {

@@ -143,6 +143,7 @@ func (q *scenarioState) record(job runner.Job, o runner.Outcome) {
 		if !job.Guided { // No seed would show why.
 			q.unjudged(job.Seed, o)
 		}
+		q.guide.learn(q.Scenario, job, o.Calls) // What an operator lacks keeps only some properties from judging.
 	default:
 		q.unjudgedInARow = 0
 		q.guide.learn(q.Scenario, job, o.Calls)

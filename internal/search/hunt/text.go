@@ -122,7 +122,7 @@ func (r *Result) doubts() []string {
 		lines = append(lines, r.missing())
 	}
 	others := r.Unjudged
-	for _, reason := range r.Reasons {
+	for _, reason := range r.distinctReasons() {
 		if reason.Count == 0 { // It is about a shard, and not about runs.
 			lines = append(lines, explain.Plain(reason.Reason))
 			continue
@@ -142,6 +142,19 @@ func (r *Result) doubts() []string {
 		lines = append(lines, explain.Plain(r.doubt()))
 	}
 	return lines
+}
+
+// distinctReasons counts the reasons that differ only in what they list as their first.
+func (r *Result) distinctReasons() (all []Reason) {
+	for _, reason := range r.Reasons {
+		head, _, lists := strings.Cut(reason.Reason, " lacks: ")
+		if at := slices.IndexFunc(all, func(known Reason) bool { return strings.HasPrefix(known.Reason, head+" lacks: ") }); lists && at >= 0 {
+			all[at].Count += reason.Count
+		} else {
+			all = append(all, reason)
+		}
+	}
+	return all
 }
 
 func (r *Result) notes() []string {
