@@ -15,7 +15,7 @@ const mostSuspects = 3
 // one fault or late event that is near the evidence. A right guess saves shrinking dozens of runs.
 func guesses(scenario *scenarios.Scenario, whole shrink.Case, t *trace.Trace, v trace.Violation) (cases []shrink.Case) {
 	lifecycles := [][]scenarios.Step{whole.Steps}
-	if made := creations(scenario, whole.Steps); scenario.Explore != nil && len(made) < len(whole.Steps) && v.Property != "assert" {
+	if made := Creations(scenario, whole.Steps); scenario.Explore != nil && len(made) < len(whole.Steps) && v.Property != "assert" {
 		lifecycles, cases = [][]scenarios.Step{made, whole.Steps}, []shrink.Case{{Steps: made}}
 	}
 	faults := suspects(whole.Departures, t, v)
@@ -37,8 +37,8 @@ func guesses(scenario *scenarios.Scenario, whole shrink.Case, t *trace.Trace, v 
 	return cases
 }
 
-// creations returns a scenario's own steps, and those of a generated lifecycle that first make an object.
-func creations(scenario *scenarios.Scenario, steps []scenarios.Step) []scenarios.Step {
+// Creations returns a scenario's own steps, and those of a generated lifecycle that first make an object.
+func Creations(scenario *scenarios.Scenario, steps []scenarios.Step) []scenarios.Step {
 	own := min(len(scenario.Steps), len(steps))
 	kept, made := slices.Clone(steps[:own]), map[scenarios.Target]bool{}
 	for _, step := range steps[own:] {

@@ -8,6 +8,7 @@ import (
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/objects"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/search"
 	"github.com/reconsim/reconsim/scenarios"
 	"github.com/reconsim/reconsim/sim/trace"
 )
@@ -30,10 +31,23 @@ type guide struct {
 	first, later []runner.Job
 	// due is true if the last run that was handed out was a seed's.
 	due bool
+	// opening is true until the guide's first run has ended. It learns nothing from others before.
+	opening bool
+}
+
+// open has the guide begin with the plain order of a lifecycle that only makes the samples. The
+// runs that are made from that one are short, and what they find needs little shrinking.
+func (g *guide) open(scenario *scenarios.Scenario) {
+	job := seeded(scenario, runner.ReferenceSeed, false)
+	job.Steps, job.Guided, job.Calls = new(search.Creations(scenario, runner.StepsOf(scenario, job))), true, true
+	g.first, g.opening = []runner.Job{job}, true
 }
 
 // learn takes in what a run has reached.
 func (g *guide) learn(scenario *scenarios.Scenario, job runner.Job, calls []coverage.Call) {
+	if g.opening {
+		return
+	}
 	if g.seen == nil {
 		g.seen = map[uint64]bool{}
 	}

@@ -63,6 +63,8 @@ func newScenarioState(task Task, options *Options, harness int) *scenarioState {
 	}
 	if task.Once {
 		q.size = min(q.size, 1)
+	} else if s.Explore != nil && options.Runs == 0 {
+		q.guide.open(s)
 	}
 	return q
 }
@@ -118,6 +120,7 @@ func (q *scenarioState) record(job runner.Job, o runner.Outcome) {
 	switch {
 	case job.Guided:
 		r.Guided++
+		q.guide.opening = false
 	case job.Seed == runner.ReferenceSeed:
 		r.Reference = true
 	default:
