@@ -113,6 +113,9 @@ func notes(w io.Writer, r *search.Result) {
 	}
 }
 
+// listedDepartures is how many are worth reading. The replay file has all.
+const listedDepartures = 5
+
 // Finding writes what broke and the story of how.
 func Finding(w io.Writer, f *search.Finding) {
 	v := f.Violation
@@ -137,10 +140,10 @@ func Finding(w io.Writer, f *search.Finding) {
 		} else {
 			fmt.Fprintln(w, "\n  It needs only this to differ from the plain order:")
 		}
-		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), storyLines/2)] {
+		for _, d := range f.Replay.Departures[:min(len(f.Replay.Departures), listedDepartures)] {
 			fmt.Fprintf(w, "    - %s\n", Plain(d.String()))
 		}
-		if more := len(f.Replay.Departures) - storyLines/2; more > 0 {
+		if more := len(f.Replay.Departures) - listedDepartures; more > 0 {
 			fmt.Fprintf(w, "    - and %d more\n", more)
 		}
 	case f.NeedsSeed:

@@ -14,7 +14,7 @@ import (
 )
 
 // storyLines is about how many steps fit on a screen with the rest of a finding.
-const storyLines = 18
+const storyLines = 14
 
 // beat is one line of a story: a step, and the later ones that only repeat it.
 type beat struct {

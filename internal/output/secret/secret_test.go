@@ -26,7 +26,7 @@ func TestEachSpellingIsHidden(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		fmt.Sprint([]byte(value)), fmt.Sprintf("%#v", []byte(value)), fmt.Sprintf("%x", value),
+		fmt.Sprintf("%d", []byte(value)), fmt.Sprintf("%#v", []byte(value)), fmt.Sprintf("%x", value),
 		base64.StdEncoding.EncodeToString([]byte("a:" + value)), base64.StdEncoding.EncodeToString([]byte("ab:" + value)), base64.URLEncoding.EncodeToString([]byte("abc:" + value)),
 	} {
 		if got := set.Hide(text); len(got) > len("[]byte{(secret 1)}==") {

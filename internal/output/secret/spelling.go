@@ -104,7 +104,7 @@ func spellingsOf(text string) []string {
 		}
 	}
 	digits := hex.EncodeToString([]byte(text))
-	all = append(all, digits, strings.ToUpper(digits), unquoted(fmt.Sprint([]byte(text))), unquoted(fmt.Sprintf("%#v", []byte(text))[len("[]byte"):]))
+	all = append(all, digits, strings.ToUpper(digits), unquoted(fmt.Sprintf("%d", []byte(text))), unquoted(fmt.Sprintf("%#v", []byte(text))[len("[]byte"):]))
 	slices.Sort(all)
 	return slices.Compact(all)
 }

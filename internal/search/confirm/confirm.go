@@ -100,7 +100,7 @@ func unjudged(o runner.Outcome) error {
 	switch {
 	case len(o.Invalid) > 0:
 		return o.Invalid[0]
-	case o.NoVerdict != "":
+	case o.NoVerdict != "" && (len(o.Lacks) == 0 || !o.Failed()): // Some properties judge whatever an operator lacks.
 		return errors.New(o.NoVerdict)
 	case o.Died:
 		return errors.New("the run ends the operator's process, and with it the link to a real control plane: " + o.Violations[0].Message)

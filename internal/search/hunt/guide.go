@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -48,10 +49,14 @@ func (g *guide) learn(scenario *scenarios.Scenario, job runner.Job, calls []cove
 	if g.opening {
 		return
 	}
+	job.Guided = true
 	if g.seen == nil {
 		g.seen = map[uint64]bool{}
+		if lagging := job; scenario.Explore != nil && job.Directed {
+			lagging.Departures = []scenarios.Departure{{Lag: time.Second}}
+			defer func() { g.first = slices.Insert(g.first, 0, lagging) }()
+		}
 	}
-	job.Guided = true
 	novel := false
 	for _, call := range calls {
 		if call.Next != nil {

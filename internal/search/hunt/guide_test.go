@@ -1,14 +1,18 @@
 package hunt
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 
+	"github.com/reconsim/reconsim/internal/checks/fixture"
+	"github.com/reconsim/reconsim/internal/operator/process"
 	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
+	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
@@ -45,4 +49,28 @@ func TestAGuidedRunFollowsAnErrorPath(t *testing.T) {
 
 	g.Expect(hunted(Options{For: time.Second}, scenarios.APIError)).To(And(HaveField("Guided", 4), HaveField("Findings", BeEmpty())))
 	g.Expect(hunted(Options{Runs: 100}, scenarios.AllFaults()...)).To(And(HaveField("Guided", 0), HaveField("Findings", BeEmpty())))
+}
+
+func TestGuidedRunsDeleteAtACallAndHoldBackAnOwnWrite(t *testing.T) {
+	g := NewWithT(t)
+	scenario := fixture.Scenario(t, "faults: none\nexplore: {samples: [{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 1}}]}")
+	widgets := runner.New(&runner.Subject{Subject: engine.Subject{Operators: []process.Spec{
+		{Name: "widgets", Scheme: fixture.Scheme, Setup: (&fixture.Reconciler{}).Setup},
+	}}}, scenario)
+	var guide guide
+	guide.open(scenario)
+	opening := guide.first[0]
+	guide.first, guide.opening = nil, false
+	guide.learn(scenario, opening, widgets.Run(opening).Calls)
+
+	var told []string
+	for _, job := range guide.first {
+		g.Expect(widgets.Run(job).Unapplied).To(BeEmpty(), "%v", job.Departures)
+		told = append(told, fmt.Sprint(job.Departures))
+	}
+	g.Expect(told).To(ContainElements(
+		ContainSubstring("every watch event arrives 1s late"),
+		MatchRegexp(`"delete Widget \S*a" comes right after "reconcile default/a".*"update Widget default/a" .* is held back`),
+		MatchRegexp(`"deliver DELETED Widget default/a" .* is held back until the \w+ "reconcile default/a"`),
+	))
 }

@@ -79,11 +79,12 @@ func checkBinding(role rbacv1.RoleRef, subjects []rbacv1.Subject, namespaced boo
 		path := field.NewPath("subjects").Index(i)
 		errs = append(errs, required(path.Child("name"), subject.Name != "")...)
 		errs = append(errs, oneOf(path.Child("kind"), subject.Kind, rbacv1.ServiceAccountKind, rbacv1.UserKind, rbacv1.GroupKind)...)
-		if subject.Kind == rbacv1.ServiceAccountKind {
+		switch subject.Kind {
+		case rbacv1.ServiceAccountKind:
 			errs = append(errs, oneOf(path.Child("apiGroup"), subject.APIGroup, "")...)
 			errs = append(errs, required(path.Child("namespace"), namespaced || subject.Namespace != "")...)
 			errs = append(errs, isSubdomain.optional(path.Child("name"), subject.Name)...)
-		} else if subject.Kind == rbacv1.UserKind || subject.Kind == rbacv1.GroupKind {
+		case rbacv1.UserKind, rbacv1.GroupKind:
 			errs = append(errs, oneOf(path.Child("apiGroup"), subject.APIGroup, rbacv1.GroupName)...)
 		}
 	}

@@ -40,9 +40,11 @@ const (
 // a copy of. The binary starts in the folder that PWD names.
 const Mounts = "RECONSIM_MOUNTS"
 
-// SuggestedPorts is where the ports start that envtest is given, and FreePorts those that a
-// program leaves to the system.
-const SuggestedPorts, FreePorts = 30000, 32768
+// Where the ports start that envtest is given, and those that a program leaves to the system.
+const (
+	SuggestedPorts = 30000
+	FreePorts      = 32768
+)
 
 // Listening is the scheme of the request that a test binary makes before it listens. The
 // port follows.
