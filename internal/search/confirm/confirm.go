@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconsim/reconsim/internal/cluster/bridge"
 	"github.com/reconsim/reconsim/internal/operator/inprocess"
+	"github.com/reconsim/reconsim/internal/oracle/coverage"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/play/engine"
 	"github.com/reconsim/reconsim/internal/search"
@@ -59,8 +60,15 @@ func Run(ctx context.Context, executor search.Executor, file *scenarios.Replay, 
 		r.Verdict, r.Reason = NotApplicable, err.Error()
 		return r
 	}
-	r.judge()
+	if r.judge(); r.Verdict == NotReproduced && lacksAggregation(r.Real.Trace) {
+		r.Verdict, r.Reason = NotApplicable, "the operator was refused a right, and the real control plane does not fill in a ClusterRole that has an aggregationRule"
+	}
 	return r
+}
+
+func lacksAggregation(t *trace.Trace) bool {
+	return t != nil && slices.ContainsFunc(t.Steps, coverage.Forbidden) &&
+		slices.ContainsFunc(t.Changes, func(c trace.Change) bool { return c.Object().Object["aggregationRule"] != nil })
 }
 
 // simulate makes the run that the real one is compared with, and returns its job.
