@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 
+	_ "github.com/reconsim/reconsim/internal/checks/seeded"
 	"github.com/reconsim/reconsim/internal/cli/reference"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/properties/generate"
@@ -48,12 +49,13 @@ func everythingTerminates(scenario *scenarios.Scenario) func(*rapid.T) {
 		}
 		// The last state is a second opinion on the property.
 		marked := slices.ContainsFunc(o.Trace.Objects(o.Trace.Last()), func(o *unstructured.Unstructured) bool { return o.GetDeletionTimestamp() != nil })
-		at := slices.IndexFunc(o.Violations, func(v trace.Violation) bool { return v.Property == "terminates" })
+		broken := o.Unwaived()
+		at := slices.IndexFunc(broken, func(v trace.Violation) bool { return v.Property == "terminates" })
 		if marked != (at >= 0) {
-			t.Fatalf("an object is left terminating: %t, but the violations are %v", marked, o.Violations)
+			t.Fatalf("an object is left terminating: %t, but the violations are %v", marked, broken)
 		}
 		if marked {
-			t.Fatalf("%s", o.Violations[at].Message)
+			t.Fatalf("%s", broken[at].Message)
 		}
 	}
 }

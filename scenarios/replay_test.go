@@ -9,6 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
+
+	_ "github.com/reconsim/reconsim/internal/checks/seeded"
 )
 
 const savedAt = "out/reconsim/r.yaml"

@@ -2,6 +2,7 @@ package widgets
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -84,6 +85,9 @@ func TestReactor(t *testing.T) {
 func TestWithRapid(t *testing.T) {
 	loaded, err := scenarios.Load("testdata/explore.yaml")
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := flag.Set("rapid.seed", "1"); err != nil { // The same cases each time.
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {

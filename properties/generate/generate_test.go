@@ -17,6 +17,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 	"pgregory.net/rapid"
 
+	_ "github.com/reconsim/reconsim/internal/checks/seeded"
 	"github.com/reconsim/reconsim/properties/generate"
 	"github.com/reconsim/reconsim/scenarios"
 )

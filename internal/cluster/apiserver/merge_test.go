@@ -7,6 +7,8 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"pgregory.net/rapid"
+
+	_ "github.com/reconsim/reconsim/internal/checks/seeded"
 )
 
 func drawValue(t *rapid.T, depth int) any {

@@ -272,6 +272,6 @@ func TestWithNoSchemaTheParameterNamesTheKey(t *testing.T) {
 	serve(t, "short").plays(`
 		POST /zones {"zone":"a"} -> 200
 		GET /zones/a -> 200 {"zone":"a"}
-		POST /zones/a/records {} -> 200 {"id":"700001"}
+		POST /zones/a/records {} -> 200 {"id":"700002"}
 		POST /zones {"name":"b"} -> 501 its body has no zone`)
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/reconsim/reconsim/internal/checks/seeded"
 )
 
 func TestShardsHaveEverySeedOnce(t *testing.T) {

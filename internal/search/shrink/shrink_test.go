@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 
+	_ "github.com/reconsim/reconsim/internal/checks/seeded"
 	"github.com/reconsim/reconsim/scenarios"
 )
 
