@@ -61,8 +61,11 @@ func suspects(departures []scenarios.Departure, t *trace.Trace, v trace.Violatio
 	left := slices.Clone(departures)
 	slices.Reverse(left)
 	for _, step := range slices.Backward(t.Steps) {
+		if step.Fault == "" {
+			continue
+		}
 		at := slices.IndexFunc(left, func(d scenarios.Departure) bool { return d.At.Actor == step.Actor && d.At.Action == step.Action })
-		if step.Fault == "" || at < 0 {
+		if at < 0 {
 			continue
 		}
 		switch reconcile := t.ReconcileOf(step); {

@@ -39,13 +39,13 @@ func (crdRules) Schema() (managedfields.TypeConverter, error) { return crdSchema
 // withoutSchemas is for an update that leaves them as they were, such as one of a caBundle.
 // They have been checked, and checking them is most of the cost.
 func withoutSchemas(definition *crd) *crd {
-	bare := *definition
-	bare.Spec.Versions = slices.Clone(bare.Spec.Versions)
+	bare := resource.WithSchemas(definition, func(int) *apiextensionsv1.CustomResourceValidation {
+		return &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object"}}
+	})
 	for i := range bare.Spec.Versions {
 		bare.Spec.Versions[i].SelectableFields = nil
-		bare.Spec.Versions[i].Schema = &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object"}}
 	}
-	return &bare
+	return bare
 }
 
 func internalCRDs(obj, old resource.Object) (next, previous *apiextensions.CustomResourceDefinition, err error) {
