@@ -47,7 +47,7 @@ func TestMangledContent(t *testing.T) {
 			sides[i] = w
 		}
 		try := func(e entry) {
-			// Policies are stored and never enforced, so their content is not checked.
+			// Of a policy, only the expressions are checked.
 			if strings.HasSuffix(sides[0].collection, "/validatingadmissionpolicies") {
 				return
 			}

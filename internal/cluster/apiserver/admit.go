@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	upstream "k8s.io/apiserver/pkg/admission"
 
@@ -96,13 +98,18 @@ func (q *request) mutate(w write) (resource.Object, error) {
 	return r.Object, nil
 }
 
-// consult runs the built-in plugins and the validating webhooks.
+// consult runs the built-in plugins, the policies and the validating webhooks.
 func (q *request) consult(w write) error {
 	if q.skipsAdmission() {
 		return nil
 	}
 	if err := q.forPlugins(w).Validate(); err != nil {
 		return err
+	}
+	if policies := q.s.policies(); policies != nil {
+		if err := q.forWebhooks(w).Enforce(q.ctx, policies); err != nil {
+			return err
+		}
 	}
 	if _, hooks := q.s.hooks(); len(hooks) > 0 {
 		return q.forWebhooks(w).Validate(q.ctx, hooks)
@@ -141,13 +148,44 @@ func (q *request) checkLifecycle(w write) error {
 	return err
 }
 
-// NamespaceLabels implements admission.Cluster.
-func (q *request) NamespaceLabels(name string) (map[string]string, error) {
+// StoredNamespace implements admission.Cluster.
+func (q *request) StoredNamespace(name string) (*corev1.Namespace, error) {
 	namespace := q.s.stored(builtin.Namespaces, "", name)
 	if namespace == nil {
 		return nil, apierrors.NewNotFound(builtin.Namespaces.GroupResource(), name)
 	}
-	return namespace.Object.GetLabels(), nil
+	return namespace.Object.(*corev1.Namespace), nil
+}
+
+// Kind implements admission.Cluster.
+func (q *request) Kind(kind schema.GroupVersionKind) *resource.Type { return q.s.served().Kind(kind) }
+
+// Stored implements admission.Cluster.
+func (q *request) Stored(t *resource.Type, namespace string) (objects []resource.Object) {
+	for _, record := range q.s.storedIn(t, namespace) {
+		objects = append(objects, record.Object)
+	}
+	return objects
+}
+
+// policies returns the ValidatingAdmissionPolicies that have a binding, by name.
+func (s *Server) policies() (bound []admission.Policy) {
+	bindings := s.storedIn(builtin.PolicyBindings, "")
+	if len(bindings) == 0 {
+		return nil
+	}
+	for _, record := range s.storedIn(builtin.Policies, "") {
+		p := admission.Policy{Policy: record.Object.(*registrationv1.ValidatingAdmissionPolicy)}
+		for _, record := range bindings {
+			if b := record.Object.(*registrationv1.ValidatingAdmissionPolicyBinding); b.Spec.PolicyName == p.Name {
+				p.Bindings = append(p.Bindings, b)
+			}
+		}
+		if p.Bindings != nil {
+			bound = append(bound, p)
+		}
+	}
+	return bound
 }
 
 // Encode implements admission.Cluster.

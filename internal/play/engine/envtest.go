@@ -161,11 +161,8 @@ func (e *environments) Serve(req *http.Request) (*apiserver.Response, Watch) {
 	return answer, watch
 }
 
-const notModelled = "reconsim does not model "
-
 // noteLack looks for an answer that a real server might not have given.
 func (e *environments) noteLack(req *http.Request, answer *apiserver.Response) {
-	_, unenforced, _ := strings.Cut(strings.Join(answer.Header.Values("Warning"), ""), notModelled)
 	rest, grouped := strings.CutPrefix(req.URL.Path, "/apis/")
 	group, rest, _ := strings.Cut(rest, "/")
 	version, _, _ := strings.Cut(rest, "/")
@@ -176,9 +173,6 @@ func (e *environments) noteLack(req *http.Request, answer *apiserver.Response) {
 			name = info.Verb + " " + path.Join(info.Resource.Resource, info.Subresource)
 		}
 		e.run.specs.Lack(lack.Lack{Kind: lack.APICall, Name: name})
-	case unenforced != "":
-		name, _, _ := strings.Cut(unenforced, ":")
-		e.run.specs.Lack(lack.Lack{Kind: lack.API, Name: name})
 	case answer.Code == http.StatusNotFound && grouped && (strings.Contains(version, "alpha") || strings.Contains(version, "beta")) &&
 		(clientgoscheme.Scheme.IsGroupRegistered(group) || group == apiextensionsv1.GroupName) && e.Inspect(req).Kind == "":
 		e.run.specs.Lack(lack.Lack{Kind: lack.API, Name: group + "/" + version})

@@ -7,8 +7,10 @@ import (
 	"fmt"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	upstream "k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -20,7 +22,10 @@ import (
 
 // Cluster is what admission needs from the server that handles a request.
 type Cluster interface {
-	NamespaceLabels(name string) (map[string]string, error)
+	StoredNamespace(name string) (*corev1.Namespace, error)
+	// Kind returns the resource that serves a kind, or nil, and Stored its objects in a namespace.
+	Kind(schema.GroupVersionKind) *resource.Type
+	Stored(t *resource.Type, namespace string) []resource.Object
 	Authorizer() authorizer.AuthorizerFunc
 	Warn(text string)
 	// Encode returns an object as JSON, which the server may already have.

@@ -1,5 +1,5 @@
-// Package admission decides which admission webhooks a request concerns, and
-// calls them as kube-apiserver does.
+// Package admission decides which admission webhooks and policies a request concerns, and
+// applies them as kube-apiserver does.
 package admission
 
 import (
@@ -11,7 +11,6 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	upstream "k8s.io/apiserver/pkg/admission"
@@ -115,8 +114,8 @@ func (h Hook) selects(r *Request) (bool, error) {
 	if !r.Type.Namespaced && r.Subresource == "" && r.Object != nil {
 		return namespaces.Matches(labels.Set(r.Object.GetLabels())), nil
 	}
-	set, err := r.Cluster.NamespaceLabels(r.Namespace)
-	return err == nil && namespaces.Matches(labels.Set(set)), err
+	namespace, err := r.Cluster.StoredNamespace(r.Namespace)
+	return err == nil && namespaces.Matches(labels.Set(namespace.Labels)), err
 }
 
 var (
@@ -143,11 +142,10 @@ func (h Hook) meetsConditions(ctx context.Context, r *Request, call *call) (bool
 		if obj == nil {
 			continue
 		}
-		whole, err := resource.ToMap(obj)
-		if err != nil {
+		var err error
+		if objects[i], err = r.unstructured(ctx, call.body, obj); err != nil {
 			return false, apierrors.NewInternalError(err)
 		}
-		objects[i] = &unstructured.Unstructured{Object: whole}
 	}
 	attributes, err := upstream.NewVersionedAttributes(r.attributes(r.Type, objects[0], objects[1]), call.body.GVK(), nil)
 	if err != nil {

@@ -12,9 +12,7 @@ import (
 // and old is nil for a create.
 type hooks[T resource.Object] struct {
 	// name replaces the rule that names are DNS subdomains.
-	name validation.ValidateNameFunc
-	// warning goes with every write.
-	warning  string
+	name     validation.ValidateNameFunc
 	defaults func(obj T)
 	admit    func(obj T)
 	prepare  func(subresource string, obj, old T)
@@ -42,7 +40,7 @@ func (h hooks[T]) erase() hooks[resource.Object] {
 		value, _ := obj.(T)
 		return value
 	}
-	out := hooks[resource.Object]{name: h.name, warning: h.warning, columns: h.columns}
+	out := hooks[resource.Object]{name: h.name, columns: h.columns}
 	if h.defaults != nil {
 		out.defaults = func(obj resource.Object) { h.defaults(typed(obj)) }
 	}

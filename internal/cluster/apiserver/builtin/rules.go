@@ -214,12 +214,7 @@ func checkFinalizerDomain(name string, path *field.Path) field.ErrorList {
 	return field.ErrorList{field.Invalid(path, name, "name is neither a standard finalizer name nor is it fully qualified")}
 }
 
-func (r *rules) Warnings(context.Context, resource.Object, resource.Object) []string {
-	if r.hooks.warning == "" {
-		return nil
-	}
-	return []string{r.hooks.warning}
-}
+func (*rules) Warnings(context.Context, resource.Object, resource.Object) []string { return nil }
 
 // Canonical goes through protobuf as etcd does, which drops empty lists and fractions of a second.
 func (r *rules) Canonical(obj resource.Object) (resource.Object, error) {

@@ -41,6 +41,8 @@ var (
 	DisruptionBudgets   = find(Types, "policy/v1", "poddisruptionbudgets")
 	CRDs                = find(Types, "apiextensions.k8s.io/v1", "customresourcedefinitions")
 	MutatingWebhooks    = find(Types, "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations")
+	Policies            = find(Types, "admissionregistration.k8s.io/v1", "validatingadmissionpolicies")
+	PolicyBindings      = find(Types, "admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings")
 	ValidatingWebhooks  = find(Types, "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations")
 	Roles               = find(Types, "rbac.authorization.k8s.io/v1", "roles")
 	RoleBindings        = find(Types, "rbac.authorization.k8s.io/v1", "rolebindings")

@@ -67,12 +67,11 @@ var policies = hooks[*registrationv1.ValidatingAdmissionPolicy]{
 		fillPointer(&p.Spec.FailurePolicy, registrationv1.Fail)
 		defaultMatch(p.Spec.MatchConstraints)
 	},
+	check: admission.CheckPolicy,
 }
 
-// A binding is what puts a policy in force, so its author must learn that nothing follows.
 var policyBindings = hooks[*registrationv1.ValidatingAdmissionPolicyBinding]{
 	defaults: func(b *registrationv1.ValidatingAdmissionPolicyBinding) { defaultMatch(b.Spec.MatchResources) },
-	warning:  "reconsim does not model ValidatingAdmissionPolicy: the binding is stored, and never enforced",
 }
 
 func defaultMatch(m *registrationv1.MatchResources) {
