@@ -73,7 +73,7 @@ func TestPlainTestsRunAsOnEnvtest(t *testing.T) {
 	t.Setenv("TROUBLE", "command")
 	stdout, _ := r.reconsim(0, "test", "./plain", "./unit", "--runs", "4", "--shard", "1/2", "--", "-coverpkg", "./widget", "-coverprofile=cover.out")
 	r.Expect(stdout).To(MatchRegexp(`^SKIP  example.com/suites/unit  its tests do not use envtest
-PASS  example.com/suites/plain  6 specs, 2 runs; coverage: [1-9]\d*\.\d% of statements
+PASS  example.com/suites/plain  7 specs, 2 runs; coverage: [1-9]\d*\.\d% of statements
   left to go test: TestTrouble uses no environment, and needs the command helm
 $`))
 	r.Expect(r.read("cover.out")).To(And(HavePrefix("mode: set\nexample.com/suites/widget/widget.go:"), ContainSubstring(" 1\n"), ContainSubstring(" 0\n")))

@@ -31,6 +31,8 @@ var standardPatches = map[string]patch{
 		replace(`var faketime int64 = \d+`, "var faketime int64 = (2208988800 - 60) * 1e9"),
 		replace(`return faketime / 1e9,`, "faketime++; $0"),
 		replace(`if !\(fd == 1 \|\| fd == 2\) \{`, "if true {"),
+		// A life touches each page of its heap for the first time, and a fault for each costs more than the rest.
+		replace(`sysMap\(unsafe\.Pointer\(v\), nBase-v, .*\)$`, "$0; if simLiving { sysHugePage(unsafe.Pointer(v), nBase-v) }"),
 		// Chance.
 		replace(`globalRand\.state\.Init\(\*seed\)`, "*seed = [32]byte{}; $0"),
 		replace(`cheaprandn(\(uint32\(norder \+ 1\)\))`, "simSelectRand$1"),
@@ -53,7 +55,7 @@ var standardPatches = map[string]patch{
 
 	// The file system is the life's root, and there are no sockets and no other processes.
 	"syscall": {
-		calls: []string{pathCall, "Getwd() string", "Chdir(string) error", executeCall},
+		calls: []string{pathCall, "Getwd() string", "Chdir(string) error", "Execute(string) error"},
 		edits: []edit{
 			confinePaths,
 			before("Getwd", "return guestGetwd(), nil"),
@@ -72,8 +74,9 @@ var standardPatches = map[string]patch{
 		before("Hostname", `return Getenv("HOSTNAME"), nil`),
 		before("Executable", "return Args[0], nil"),
 	}},
-	"os/exec": {calls: []string{executeCall}, edits: []edit{
-		before("Cmd.Start", "return &Error{c.Path, guestExecute(c.Path)}"),
+	"os/exec": {added: "command.txt", calls: []string{"Command(path string, args, env []string) (string, error)"}, edits: []edit{
+		before("Cmd.Start", "return c.simStart()"),
+		before("Cmd.Wait", "if c.Process != nil && c.ProcessState == nil { return c.simWait() }"),
 	}},
 	"net": {
 		calls: []string{"Dial(network, address string) (Conn, error)", "Listen(network, address string) (Listener, error)", "LookUp(string) error"},
@@ -106,9 +109,6 @@ func forGo127(text string, runtime sources) string {
 // SecondThread is the fatal error of a program whose runtime wants one.
 const SecondThread = "reconsim gives a program only one thread"
 
-const (
-	pathCall    = "Path(dir int, name string) string"
-	executeCall = "Execute(string) error"
-)
+const pathCall = "Path(dir int, name string) string"
 
 var ownStream = replace(`(//go:linkname runtime_rand) runtime\.rand$`, "$1 runtime.simMathRand")

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconsim/reconsim/internal/operator/build/tools"
 )
 
 // TestOptions is how test binaries are built.
@@ -62,6 +64,8 @@ type TestBinary struct {
 	Variables []string
 	// GoPath and ModuleCache are the go command's.
 	GoPath, ModuleCache string
+	// Modules are those that it is built from.
+	Modules []tools.Module
 }
 
 // Test builds the test binary of a package.
@@ -84,6 +88,11 @@ func Test(ctx context.Context, options TestOptions, pkg Package, progress Progre
 		Binary: Binary{Path: b.temp + ".test", Module: module.Path, Source: module.Dir},
 		Ginkgo: slices.ContainsFunc(packages, func(p goPackage) bool { return p.ImportPath == ginkgo || p.ImportPath == ginkgoV2 }),
 		GoPath: b.toolchain.GOPATH, ModuleCache: b.toolchain.GOMODCACHE,
+	}
+	for _, p := range packages {
+		if p.Module != nil && !slices.Contains(test.Modules, *p.Module) {
+			test.Modules = append(test.Modules, *p.Module)
+		}
 	}
 	if test.Variables, err = variablesIn(packages); err != nil {
 		return TestBinary{}, err

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reconsim/reconsim/internal/operator/build/tools"
 )
 
 // drivable lists the versions of Go whose runtime the patches are known to fit.
@@ -118,13 +120,8 @@ type goPackage struct {
 	ImportPath, Name, Dir, Export string
 	GoFiles, Deps, Match          []string
 	Standard, DepOnly             bool
-	Module                        *goModule
+	Module                        *tools.Module
 	Error                         *struct{ Err string }
-}
-
-type goModule struct {
-	Path, Version, Dir string
-	Main               bool
 }
 
 const listFields = "-json=ImportPath,Name,Dir,GoFiles,Standard,DepOnly,Module"

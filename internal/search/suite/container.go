@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/reconsim/reconsim/internal/operator/build"
+	"github.com/reconsim/reconsim/internal/operator/build/tools"
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 	"github.com/reconsim/reconsim/internal/operator/pod"
 )
 
 const (
-	home, assets = "/home/nonroot", "/usr/local/kubebuilder/bin"
+	home         = "/home/nonroot"
 	coverProfile = "/tmp/reconsim-cover.out"
 )
 
@@ -43,7 +45,7 @@ func container(binary build.TestBinary, pkg build.Package, asked []string) pod.C
 		}
 	}
 	maps.Copy(env, map[string]string{
-		"HOME": home, "HOSTNAME": "reconsim", "PATH": "/usr/local/bin:/usr/bin:/bin", "KUBEBUILDER_ASSETS": assets,
+		"HOME": home, "HOSTNAME": "reconsim", "PATH": "/usr/local/bin:/usr/bin:/bin", "KUBEBUILDER_ASSETS": tools.Assets,
 		"GOPATH": binary.GoPath, "GOMODCACHE": binary.ModuleCache,
 	})
 	for _, entry := range asked {
@@ -64,8 +66,9 @@ func container(binary build.TestBinary, pkg build.Package, asked []string) pod.C
 	}
 	// Many suites skip themselves unless these are there.
 	for _, name := range []string{"etcd", "kube-apiserver", "kubectl"} {
-		c.Files[assets[1:]+"/"+name] = nil
+		c.Files[tools.Assets[1:]+"/"+name] = nil
 	}
+	c.Files[tools.ModulesFile[1:]], _ = json.Marshal(binary.Modules) // Strings always encode.
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		c.Env = append(c.Env, name+"="+env[name])
 	}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"syscall"
 
+	"github.com/reconsim/reconsim/internal/operator/build/tools"
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 )
 
@@ -49,6 +50,16 @@ func Chdir(name string) error {
 	}
 	workingDir = Path(-1, name)[1:]
 	return nil
+}
+
+// Command takes the place of a command of package os/exec, and returns what that prints.
+func Command(path string, args, env []string) (string, error) {
+	if _, isTest := syscall.Getenv(wire.Mounts); isTest {
+		if printed, known := tools.Run(args, env); known {
+			return printed, nil
+		}
+	}
+	return "", Execute(path)
 }
 
 // Execute is called for a command that a program wants to run. It returns the refusal.

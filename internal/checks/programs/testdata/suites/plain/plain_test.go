@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,6 +109,26 @@ func TestFilesAndServers(t *testing.T) {
 		g.Expect(io.ReadAll(resp.Body)).To(BeEquivalentTo("changed"))
 		server.Close()
 	}
+}
+
+func TestTheUsualCommands(t *testing.T) {
+	g, bin := NewWithT(t), t.TempDir()
+	install := exec.Command("go", "install", "sigs.k8s.io/controller-runtime/tools/setup-envtest@latest")
+	install.Env = append(os.Environ(), "GOBIN="+bin)
+	g.Expect(install.Run()).To(Succeed())
+	tool, err := exec.LookPath(filepath.Join(bin, "setup-envtest"))
+	g.Expect(err).NotTo(HaveOccurred())
+	assets, err := exec.Command(tool, "use", "1.34", "-p", "path").Output()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(filepath.Join(string(assets), "etcd")).To(BeAnExistingFile())
+
+	list := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/controller-runtime")
+	output, err := list.StdoutPipe()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(list.Start()).To(Succeed())
+	dir, err := io.ReadAll(output)
+	g.Expect(errors.Join(err, list.Wait())).To(Succeed())
+	g.Expect(filepath.Join(strings.TrimSpace(string(dir)), "pkg/envtest/server.go")).To(BeAnExistingFile())
 }
 
 func TestTrouble(t *testing.T) {
