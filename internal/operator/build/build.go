@@ -21,7 +21,7 @@ import (
 	"strings"
 )
 
-//go:embed guest/*.go tools/tools.go wire/*.go swap/main.go hooks
+//go:embed guest/*.go tools/tools.go wire/codec.go wire/stream.go wire/wire.go swap/main.go hooks
 var embedded embed.FS
 
 // The embedded packages are built as a module of their own, under a name that no program has.

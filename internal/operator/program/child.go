@@ -1,13 +1,14 @@
 package program
 
 import (
-	"bufio"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"syscall"
 
+	"github.com/reconsim/reconsim/internal/cluster/memo"
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 	"github.com/reconsim/reconsim/internal/operator/pod"
 )
@@ -15,20 +16,24 @@ import (
 // ExecVariable is set to 1 to start each life from nothing, as on systems without fork.
 const ExecVariable = "RECONSIM_EXEC"
 
-// child is the operating system's process for one life.
+// child is the operating system's process for one life. During an opening that is known,
+// there is none yet.
 type child struct {
+	cfg       Config
+	container pod.Container
+	key       key
+	// opening has the turns so far, while inOpening.
+	opening   []*exchanged
+	inOpening bool
+
 	parent *parent
 	// forked is false if it is the parent itself.
 	forked  bool
 	pid     int
 	mounted pod.Files
-	turns   *wire.Sender[wire.Turn]
-	reports *wire.Receiver[wire.Report]
 	// logged is how much of the log has been read.
 	logged int64
 	ended  bool
-	// leaves, if set, is the path in the root of a file to read when it ends.
-	leaves string
 }
 
 // ended is the error of a process that has ended.
@@ -42,64 +47,145 @@ type ended struct {
 
 func (*ended) Error() string { return "the process has ended" }
 
-// begin starts a life, up to the point where it waits for its first turn, and completes that.
-func begin(cfg Config, start *wire.Start) (*child, error) {
+func canFork() bool { return runtime.GOOS == "linux" && os.Getenv(ExecVariable) != "1" }
+
+// newChild readies a life, and completes its first turn.
+func newChild(cfg Config, start *wire.Start) (*child, error) {
 	container, err := cfg.Pod.Container()
-	if err != nil {
-		return nil, err
-	}
 	start.Dir = container.Dir
-	p, err := parentFor(cfg, container)
-	if err != nil {
-		return nil, err
-	}
-	c := &child{parent: p, pid: p.process.Pid, mounted: container.Files, forked: runtime.GOOS == "linux" && os.Getenv(ExecVariable) != "1"}
-	if cfg.Suite != nil {
-		c.leaves = cfg.Suite.Leaves
-	}
-	c.turns, c.reports = wire.NewSender[wire.Turn](p.pipes), wire.NewReceiver[wire.Report](bufio.NewReaderSize(p.pipes, 1<<16))
-	if err := errors.Join(p.restore(), p.log.Truncate(0)); err != nil {
-		_ = p.close() // How it ended is our doing.
-		return nil, err
-	}
-	order := []byte{wire.Become}
-	if c.forked {
-		order[0] = wire.Fork
-	}
-	word := uint32(0)
-	if _, err = p.pipes.Write(order); err == nil && c.forked {
-		_, word, err = c.reports.Receive()
-		c.pid = int(word &^ wire.Forked)
-		p.pipes.pid = c.pid
-	}
-	if err != nil {
-		return nil, p.close()
-	}
-	return c, nil
+	return &child{cfg: cfg, container: container, key: keyOf(cfg.Binary, container), mounted: container.Files, inOpening: cfg.Opening != nil && canFork()}, err
 }
 
-// exchange sends a turn, and hands over the reports until the program is idle.
-func (c *child) exchange(turn *wire.Turn, take func(*wire.Report)) error {
-	_ = c.turns.Send(turn) // If nobody reads it, the answer says why.
+// play has the life take a turn. With wantLog, or in an opening, the result has what it printed.
+func (c *child) play(turn *wire.Turn, wantLog bool) (*exchanged, error) {
+	e := &exchanged{turn: wire.Append(nil, turn)}
+	if turn.Start == nil && c.cfg.Pod.Stale() {
+		e.files, _ = c.cfg.Pod.Files() // As with a kubelet, a volume whose source has gone stays as it was.
+	}
+	seen := false
+	if c.inOpening && turn.Start == nil && turn.Seed != 0 {
+		c.inOpening, seen = false, remember(c.key, c.opening)
+	}
+	if c.parent == nil {
+		if c.inOpening {
+			if known := recall(c.key, c.opening, e); known != nil {
+				c.opening = append(c.opening, known)
+				return known, nil
+			}
+		}
+		if err := c.catchUp(seen); err != nil {
+			return e, err
+		}
+	}
+	err := c.exchange(e, false)
+	if c.inOpening {
+		c.opening = append(c.opening, e)
+	}
+	if wantLog || c.inOpening {
+		e.printed, c.logged = c.parent.readLog(c.logged)
+	}
+	return e, err
+}
+
+// catchUp gets a process that has been through the turns so far. With share, later lives are forked from it too.
+func (c *child) catchUp(share bool) error {
+	started := c.key
+	if share {
+		started = c.key.after(c.opening)
+		if p := idleParent(c.cfg, started); p != nil {
+			for _, e := range c.opening {
+				if e.files != nil {
+					c.mounted = e.files
+				}
+			}
+			return c.begin(p, true)
+		}
+		_, refused := unshareable.Get(started)
+		share = !refused
+	}
+	p, err := parentFor(c.cfg, c.key, c.container)
+	if err == nil {
+		err = c.begin(p, canFork() && !share)
+	}
+	for _, e := range c.opening {
+		if err == nil {
+			err = c.exchange(&exchanged{turn: e.turn, files: e.files}, false)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if _, c.logged = p.readLog(math.MaxInt64); !share {
+		return nil
+	}
+	if p.hasOpenFiles() {
+		unshareable.Put(started, true)
+		return nil
+	}
+	if err := p.hold(started); err != nil {
+		return err
+	}
+	return c.begin(p, true)
+}
+
+// unshareable has the openings after which a process cannot be a parent.
+var unshareable = memo.New[key, bool](keptOpenings)
+
+// begin asks a parent for a life, which then waits for its next turn.
+func (c *child) begin(p *parent, fork bool) error {
+	c.parent, c.forked, c.pid, c.logged = p, fork, p.process.Pid, p.logged
+	if err := p.restore(); err != nil {
+		_ = p.close() // How it ended is our doing.
+		return err
+	}
+	order := []byte{wire.Become}
+	if fork {
+		order[0] = wire.Fork
+	}
+	_, err := p.pipes.Write(order)
+	if err == nil && fork {
+		var word uint32
+		word, err = p.reports.Word()
+		c.pid = int(word &^ wire.Forked)
+	}
+	if p.pipes.pid = c.pid; err != nil {
+		return p.close()
+	}
+	return nil
+}
+
+// exchange sends a turn, and collects the reports until the program is idle.
+func (c *child) exchange(e *exchanged, killing bool) error {
+	if e.files != nil {
+		if err := update(c.parent.root, c.mounted, e.files); err != nil {
+			return err
+		}
+		c.mounted = e.files
+	}
+	_, _ = c.parent.pipes.Write(e.turn) // If nobody reads it, the answer says why.
 	for hung := false; ; {
-		report, word, err := c.reports.Receive()
+		report := &wire.Report{}
+		word, err := c.parent.reports.Word()
+		if err == nil && word < wire.Ended {
+			err = c.parent.reports.Message(word, report)
+		}
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded) && !hung:
 			hung = true
 			quit(c.pid) // It prints its stacks, and exits.
-		case report != nil && err == nil:
-			if take(report); report.Idle && !hung {
+		case word < wire.Ended && err == nil:
+			if e.reports = append(e.reports, report); report.Idle && !hung {
 				return nil
 			}
 		default:
 			c.ended = true
 			end := &ended{status: syscall.WaitStatus(word &^ wire.Ended)}
-			if !turn.Kill { // Nobody asks for the last words of a life that was ended.
+			if !killing { // Nobody asks for the last words of a life that was ended.
 				end.printed = c.parent.printed()
 			}
 			var left []byte
-			if c.leaves != "" {
-				left, _ = os.ReadFile(filepath.Join(c.parent.root, c.leaves)) // It may have ended too soon.
+			if suite := c.cfg.Suite; suite != nil && suite.Leaves != "" {
+				left, _ = os.ReadFile(filepath.Join(c.parent.root, suite.Leaves)) // It may have ended too soon.
 			}
 			if err != nil || !end.status.Exited() {
 				if own := c.parent.close(); err != nil {
@@ -112,29 +198,13 @@ func (c *child) exchange(turn *wire.Turn, take func(*wire.Report)) error {
 	}
 }
 
-// remount shows the program what its Secrets and ConfigMaps hold now. As with a kubelet,
-// a volume whose source has gone stays as it was.
-func (c *child) remount(of *pod.Pod) error {
-	files, err := of.Files()
-	if err != nil {
-		return nil //nolint:nilerr // As said above.
-	}
-	before := c.mounted
-	c.mounted = files
-	return update(c.parent.root, before, files)
-}
-
-// unread returns what the program has printed since the last call.
-func (c *child) unread() string {
-	text, size := c.parent.readLog(c.logged)
-	c.logged = size
-	return text
-}
-
 // end ends the life, and keeps its parent for another.
 func (c *child) end() {
+	if c.parent == nil || c.parent.end != nil {
+		return
+	}
 	if !c.ended {
-		_ = c.exchange(&wire.Turn{Kill: true}, func(*wire.Report) {}) // It says that the life has ended.
+		_ = c.exchange(&exchanged{turn: wire.Append(nil, &wire.Turn{Kill: true})}, true) // It says that the life has ended.
 	}
 	if c.forked && c.parent.end == nil {
 		keep(c.parent)

@@ -30,6 +30,9 @@ type Config struct {
 	// Chance seeds this life. Alone says that no other replica runs.
 	Chance uint64
 	Alone  bool
+	// Opening is set for a life that begins as it does in other runs. Once it says that
+	// this is over, it gives the seed for the rest.
+	Opening func() (seed uint64, over bool)
 	// Idle returns once the run's other goroutines are blocked, and Alive tells its
 	// watchdog that a long turn is being watched here.
 	Idle, Alive func()
@@ -92,7 +95,7 @@ type life struct {
 func Start(shared process.Config, cfg Config) *process.Process {
 	l := &life{
 		cfg: cfg, frames: map[uintptr]callsite.Frame{}, tasks: map[uint32]*task{}, calls: map[uint32]context.CancelFunc{}, servers: map[int]bool{},
-		outbox:      wire.Turn{Start: &wire.Start{Seed: cfg.Chance, Alone: cfg.Alone}},
+		outbox:      wire.Turn{Seed: cfg.Chance, Start: &wire.Start{Alone: cfg.Alone}},
 		controllers: controllers{since: time.Now(), queues: map[uint32]*queue{}},
 	}
 	if cfg.Suite != nil {
@@ -182,16 +185,22 @@ func (l *life) turn(turn wire.Turn, speaker *trace.Step) {
 	turn.Now = now.UnixNano()
 	var err error
 	if l.child == nil {
-		l.child, err = begin(l.cfg, turn.Start)
-	} else if l.cfg.Pod.Stale() {
-		err = l.child.remount(l.cfg.Pod)
+		l.child, err = newChild(l.cfg, turn.Start)
+	} else if l.cfg.Opening != nil {
+		if seed, over := l.cfg.Opening(); over {
+			turn.Seed, l.cfg.Opening = seed, nil
+		}
 	}
 	if err == nil {
-		err = l.child.exchange(&turn, l.take)
-	}
-	if l.child != nil && l.Recorder.Detail {
-		for _, line := range logLines(l.child.unread()) {
-			l.Recorder.Log(speaker, line)
+		var e *exchanged
+		e, err = l.child.play(&turn, l.Recorder.Detail)
+		for _, report := range e.reports {
+			l.take(report)
+		}
+		if l.Recorder.Detail {
+			for _, line := range logLines(e.printed) {
+				l.Recorder.Log(speaker, line)
+			}
 		}
 	}
 	if end, ok := errors.AsType[*ended](err); ok && l.cfg.Suite != nil {

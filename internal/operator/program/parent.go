@@ -1,39 +1,62 @@
 package program
 
 import (
+	"bufio"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/reconsim/reconsim/internal/operator/build"
 	"github.com/reconsim/reconsim/internal/operator/build/wire"
 	"github.com/reconsim/reconsim/internal/operator/pod"
 )
 
-// parent is a program that has initialised its packages, and waits to be asked for a life.
+// key hashes all that a process has seen.
+type key [sha256.Size]byte
+
+func keyOf(binary build.Binary, c pod.Container) key {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q %q", binary.Path, c.Args, c.Env)
+	hashFiles(hash, c.Files)
+	return key(hash.Sum(nil))
+}
+
+func hashFiles(hash io.Writer, files pod.Files) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(hash, "%q %d %s", name, len(files[name]), files[name])
+	}
+}
+
+// parent is a program that has initialised its packages, or has also been through an
+// opening, and waits to be asked for a life.
 type parent struct {
-	// key hashes all that its initialisation could see.
-	key [sha256.Size]byte
+	key key
 	// dir holds its log and root, the folder that it takes for the whole file system.
 	dir, root string
-	// initial is what root held after the initialisation.
+	// initial is what root held when it began to wait, and logged the size of the log that counts.
 	initial pod.Files
+	logged  int64
 	process *os.Process
 	pipes   *pipes
+	reports wire.Receiver
 	log     *os.File
 	// end is set once it is closed.
 	end *ended
 }
 
-// idleLimit is how many parents a process keeps: enough for two replicas of two releases.
-const idleLimit = 4
+// idleLimit is how many parents a process keeps: enough for two replicas of two releases, and two openings.
+const idleLimit = 6
 
 // idle has the parents that no life is using, the most recently used one last.
 var idle struct {
@@ -57,24 +80,25 @@ func environment(own []string) []string {
 	return slices.Concat(env, runtimeVariables, []string{debug + "asyncpreemptoff=1"})
 }
 
-// parentFor takes an idle parent that fits, or starts one.
-func parentFor(cfg Config, c pod.Container) (*parent, error) {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %q", cfg.Binary.Path, c.Args, c.Env)
-	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
-		fmt.Fprintf(hash, "%q %d %s", name, len(c.Files[name]), c.Files[name])
-	}
-	p := &parent{key: [sha256.Size]byte(hash.Sum(nil))}
+// idleParent takes the idle parent that has a key, or returns nil.
+func idleParent(cfg Config, k key) *parent {
 	idle.Lock()
-	if at := slices.IndexFunc(idle.parents, func(other *parent) bool { return other.key == p.key }); at >= 0 {
-		p = idle.parents[at]
-		idle.parents = slices.Delete(idle.parents, at, at+1)
+	defer idle.Unlock()
+	at := slices.IndexFunc(idle.parents, func(p *parent) bool { return p.key == k })
+	if at < 0 {
+		return nil
 	}
-	idle.Unlock()
-	if p.process != nil {
-		p.pipes.waiting = cfg.Alive
+	p := idle.parents[at]
+	idle.parents, p.pipes.waiting = slices.Delete(idle.parents, at, at+1), cfg.Alive
+	return p
+}
+
+// parentFor takes an idle parent that fits, or starts one.
+func parentFor(cfg Config, k key, c pod.Container) (*parent, error) {
+	if p := idleParent(cfg, k); p != nil {
 		return p, nil
 	}
+	p := &parent{key: k}
 	if err := p.start(cfg, c); err != nil {
 		_ = p.close() // err says why.
 		return nil, err
@@ -97,7 +121,13 @@ func (p *parent) start(cfg Config, c pod.Container) (err error) {
 		return err
 	}
 	p.pipes.waiting = cfg.Alive
-	if _, _, err := wire.NewReceiver[wire.Report](p.pipes).Receive(); err != nil {
+	p.reports.From = bufio.NewReaderSize(p.pipes, 1<<16)
+	return p.awaitRest()
+}
+
+// awaitRest returns once the process waits for an order.
+func (p *parent) awaitRest() (err error) {
+	if _, err := p.reports.Word(); err != nil {
 		hung := errors.Is(err, os.ErrDeadlineExceeded)
 		if hung {
 			quit(p.process.Pid)
@@ -110,13 +140,36 @@ func (p *parent) start(cfg Config, c pod.Container) (err error) {
 	return err
 }
 
-// restore undoes what the last life did to the files.
+// hold makes a parent of the life that the process itself has become.
+func (p *parent) hold(k key) error {
+	p.key = k
+	_, p.logged = p.readLog(math.MaxInt64)
+	if _, err := p.pipes.Write(binary.LittleEndian.AppendUint32(nil, wire.Hold)); err != nil {
+		return p.close()
+	}
+	return p.awaitRest()
+}
+
+// hasOpenFiles reports whether the process has a file or a pipe open, whose position and
+// content its children would share. Its output and the poller do no harm.
+func (p *parent) hasOpenFiles() bool {
+	dir := fmt.Sprintf("/proc/%d/fd/", p.process.Pid)
+	entries, err := os.ReadDir(dir)
+	return err != nil || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		number, _ := strconv.Atoi(entry.Name()) // The kernel has written it.
+		target, _ := os.Readlink(dir + entry.Name())
+		name := strings.TrimPrefix(target, p.root+"/")
+		return number > wire.Out && !strings.HasPrefix(target, "anon_inode:") && !strings.HasPrefix(name, "dev/") && !strings.HasPrefix(target, "/sys/")
+	})
+}
+
+// restore undoes what the last life did to the files and the log.
 func (p *parent) restore() error {
 	now, err := snapshot(p.root)
 	if err != nil {
 		return err
 	}
-	return update(p.root, now, p.initial)
+	return errors.Join(update(p.root, now, p.initial), p.log.Truncate(p.logged))
 }
 
 // logLimit is how much of the end of a log is read.
@@ -127,7 +180,9 @@ func (p *parent) readLog(from int64) (text string, size int64) {
 	if err != nil {
 		return "", from
 	}
-	from = max(from, info.Size()-logLimit)
+	if from = max(from, info.Size()-logLimit); from >= info.Size() {
+		return "", info.Size()
+	}
 	data, _ := io.ReadAll(io.NewSectionReader(p.log, from, logLimit)) // A part is better than nothing.
 	return string(data), info.Size()
 }

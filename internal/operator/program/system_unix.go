@@ -40,9 +40,9 @@ func (p *pipes) Read(b []byte) (int, error) {
 				return 0, os.ErrDeadlineExceeded
 			}
 		}
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(p.from), Events: unix.POLLIN}}, lookMillis)
+		ready, err := readable(p.from, lookMillis*time.Millisecond)
 		n := 0
-		if err == nil && ready > 0 {
+		if err == nil && ready {
 			if n, err = unix.Read(p.from, b); n > 0 {
 				return n, nil
 			} else if err == nil {

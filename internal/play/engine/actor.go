@@ -195,6 +195,7 @@ var outcomes = map[scenarios.Outcome]controlplane.Outcome{
 
 // turn waits at the gate for one move of the actor.
 func (a *actor) turn(action string, object trace.Ref) (*trace.Step, error) {
+	a.run.endOpening()
 	step, _, err := a.run.gates.pass(a.run.ctx, gate{step: trace.Step{Kind: trace.Act, Role: trace.User, Actor: a.name, Action: action, Object: object, Unusual: a.unusual}})
 	a.run.quiet.Disturb()
 	return step, err

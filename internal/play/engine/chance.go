@@ -14,10 +14,15 @@ import (
 
 // chance has the numbers that a run draws, apart from the scheduler's.
 type chance struct {
-	seed int64
-
 	mu       sync.Mutex
+	seed     int64
 	counters map[string]uint64
+}
+
+func (c *chance) use(seed int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seed = seed
 }
 
 // draw returns the next number of a named sequence. Sequences do not affect each

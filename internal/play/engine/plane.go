@@ -101,7 +101,7 @@ func (p *plane) offer(move controlplane.Move, delay time.Duration) {
 	gated := &scheduler.Move{Actor: move.Actor, Action: move.Action, Class: scheduler.Task, Exposure: exposureTo(move.Risks)}
 	switch move.Timing {
 	case controlplane.Paced:
-		if p.plan.Seed%2 == 0 {
+		if p.plan.Seed%2 == 0 || p.scheduler.InOpening() {
 			delay += slowPlane
 		}
 	case controlplane.Mandated:

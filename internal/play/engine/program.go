@@ -62,7 +62,7 @@ func (f *fleet) programConfig(replica *replica) program.Config {
 	}
 	return program.Config{
 		Binary: o.program.Binary, Pod: own, Chance: f.chance.draw("life " + replica.actor), Alone: len(o.replicas) == 1,
-		Idle: f.bubble.Idle, Alive: f.bubble.Alive, Refused: f.lack, Wants: f.want,
+		Idle: f.bubble.Idle, Alive: f.bubble.Alive, Refused: f.lack, Wants: f.want, Opening: f.openingOf(replica),
 	}
 }
 

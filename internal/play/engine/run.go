@@ -43,7 +43,9 @@ type run struct {
 
 func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
 	s := &stage{subject: subject, scenario: scenario, plan: plan, quiet: quiet.New(scenario.Within)}
-	s.chance.seed, s.chance.counters = plan.Seed, map[string]uint64{}
+	if s.chance.counters = map[string]uint64{}; !s.sharesOpening() {
+		s.chance.use(plan.Seed)
+	}
 	r := &run{stage: s, plane: &plane{stage: s}, cast: &cast{stage: s}}
 	r.ledger = &ledger{stage: s, writes: map[int64]write{}}
 	r.kubectl = &kubectl{stage: s, applied: map[trace.Ref][]byte{}}
@@ -119,7 +121,7 @@ func (r *run) play(b *bubble.Bubble) error {
 	}
 	r.scheduler = scheduler.New(scheduler.Config{
 		Seed: r.plan.Seed, Directed: r.plan.Directed, Script: r.plan.Departures, Faults: r.scenario.Faults,
-		Instant: r.plan.Serial, Budget: budget, Idle: r.idle, Released: r.fleet.runPrograms,
+		Instant: r.plan.Serial, Opening: r.sharesOpening(), Budget: budget, Idle: r.idle, Released: r.fleet.runPrograms,
 	})
 	if err := r.setUp(); err != nil {
 		return err
@@ -144,6 +146,7 @@ func (r *run) idle() {
 	r.ledger.takeStock()
 	r.api.offerDeliveries()
 	r.plane.offerMoves()
+	r.followOpening()
 }
 
 func (r *run) setUp() error {

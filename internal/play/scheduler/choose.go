@@ -38,7 +38,7 @@ func (s *Scheduler) choose(now time.Time) (m *Move, strike Strike, latency time.
 }
 
 func (s *Scheduler) pick(now time.Time) *Move {
-	if s.cfg.Directed || s.cfg.Pace != nil || s.open[0].Class == Notice {
+	if s.cfg.Directed || s.InOpening() || s.cfg.Pace != nil || s.open[0].Class == Notice {
 		return s.open[0]
 	}
 	for _, m := range s.open {
@@ -82,6 +82,9 @@ func (s *Scheduler) byPriority() *Move {
 // shrinks as lines grow, because a real cluster serves many callers at once.
 func (s *Scheduler) latency() time.Duration {
 	seed := uint64(s.cfg.Seed)
+	if s.InOpening() {
+		seed = 0
+	}
 	longest := time.Millisecond << (objects.Mix(seed, 0) % 4)
 	drawn := time.Duration(objects.Mix(seed, uint64(len(s.log.released))) % uint64(longest))
 	return time.Microsecond + drawn/time.Duration(1+s.backlog/16)

@@ -62,7 +62,7 @@ func (s *Scheduler) Departures() []scenarios.Departure {
 		at int
 	}
 	var all []dated
-	if lag := s.Lag(); lag > 0 {
+	if lag := s.lag(); lag > 0 {
 		all = append(all, dated{scenarios.Departure{Lag: lag}, 0})
 	}
 	names, position, releases := make([]*scenarios.Move, len(h.released)), map[*Move]int{}, namer{}

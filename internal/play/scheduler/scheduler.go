@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reconsim/reconsim/internal/oracle/objects"
@@ -32,6 +33,8 @@ type Config struct {
 	// Instant rules out the faults that make a caller wait.
 	Instant bool
 	Budget  int
+	// Opening begins the run in the plain order and with the timing of seed 0, until EndOpening.
+	Opening bool
 	// Pace may be nil.
 	Pace Pace
 	// Idle returns once every other goroutine is blocked.
@@ -68,6 +71,8 @@ type Scheduler struct {
 	swarm  swarm
 	script script
 	paused int
+	// opened is the number of releases before the seed took over, or -1 until then.
+	opened atomic.Int64
 	log    history
 }
 
@@ -80,11 +85,23 @@ func New(cfg Config) *Scheduler {
 		random: rand.New(rand.NewPCG(uint64(cfg.Seed), objects.Mix(uint64(cfg.Seed), 1))),
 		script: newScript(cfg.Script),
 	}
+	if cfg.Opening {
+		s.opened.Store(-1)
+	}
 	if !cfg.Directed {
 		s.swarm = drawSwarm(s.random, cfg.Seed, cfg.Faults)
 	}
 	return s
 }
+
+// InOpening reports whether the seed is still to take over.
+func (s *Scheduler) InOpening() bool { return s.opened.Load() < 0 }
+
+// EndOpening lets the seed take over.
+func (s *Scheduler) EndOpening() { s.opened.CompareAndSwap(-1, int64(s.Released())) }
+
+// unruly reports whether the seed may strike and delay moves now. The caller holds s.mu.
+func (s *Scheduler) unruly() bool { return s.paused == 0 && !s.InOpening() }
 
 // Offer puts a move at its gate.
 func (s *Scheduler) Offer(m *Move) { s.OfferAfter(m, 0) }
@@ -262,7 +279,7 @@ func (s *Scheduler) wakeOne(now time.Time) (woke bool, next time.Time) {
 // commit logs the release of a move and decides whether a fault strikes it.
 func (s *Scheduler) commit(m *Move) Strike {
 	strike := s.script.release(m)
-	if strike.Fault == "" && s.paused == 0 {
+	if strike.Fault == "" && s.unruly() {
 		strike = s.swarm.strike(s.random, m, s.cfg.Instant)
 	}
 	s.log.release(m, strike)

@@ -149,7 +149,7 @@ func (s *Scheduler) holdBack(m *Move, now time.Time) bool {
 	}
 	if s.cfg.Pace != nil {
 		m.heldFor = max(m.heldFor, s.cfg.Pace.Admit(m))
-	} else if h.move == nil && s.paused == 0 {
+	} else if h.move == nil && s.unruly() {
 		m.heldFor = s.swarm.dawdle(s.random, m)
 	}
 	if m.heldFor > 0 {
@@ -199,7 +199,14 @@ func (s *Scheduler) Suspend(suspended bool) {
 }
 
 // Lag returns how long each watch event is under way.
-func (s *Scheduler) Lag() time.Duration { return max(s.script.lag, s.swarm.lag) }
+func (s *Scheduler) Lag() time.Duration {
+	if s.InOpening() {
+		return 0
+	}
+	return s.lag()
+}
+
+func (s *Scheduler) lag() time.Duration { return max(s.script.lag, s.swarm.lag) }
 
 // Unapplied returns the positions in the script of the departures whose move
 // never came.
@@ -221,11 +228,12 @@ func (s *Scheduler) While() func() bool { return s.after(stormLength) }
 func (s *Scheduler) after(draw func(*rand.Rand) int) func() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	enough := len(s.log.released)
-	if !s.cfg.Directed {
-		enough += draw(s.random)
+	from := len(s.log.released)
+	if s.cfg.Directed {
+		return func() bool { return true }
 	}
-	return func() bool { return s.Released() >= enough }
+	moves := draw(s.random)
+	return func() bool { return !s.InOpening() && s.Released() >= max(from, int(s.opened.Load()))+moves }
 }
 
 // Cue returns a test that becomes true when a step of the scenario should start

@@ -50,7 +50,7 @@ func RoundTrip(req *http.Request) (resp *http.Response, taken bool, err error) {
 		return nil, true, err
 	case ctx.Err() != nil:
 		return nil, true, context.Cause(ctx)
-	case reports == nil:
+	case turns == nil:
 		_, err = dialOut("tcp", req.URL.Host)
 		return nil, true, err
 	}

@@ -12,6 +12,7 @@ package guest
 import (
 	"bufio"
 	"cmp"
+	"crypto/ed25519"
 	"os"
 	_ "os/signal" // For deliverSignal.
 	"runtime"
@@ -44,14 +45,22 @@ func enterTask(task uint32)
 //go:linkname deliverSignal os/signal.simDeliver
 func deliverSignal(syscall.Signal) (handled bool)
 
+//go:linkname startingStackSize runtime.startingStackSize
+var startingStackSize uint32
+
+// firstStack saves most goroutines from outgrowing theirs. The runtime would learn such a
+// size from its collections, which few lives have.
+const firstStack = 16 << 10
+
 // garbageAllowance is how much a life may allocate between two collections. They happen
 // only between turns, so that they depend on nothing but the run.
 const garbageAllowance = 64 << 20
 
 var (
-	turns   *wire.Receiver[wire.Turn]
-	reports *wire.Sender[wire.Report]
+	// turns is nil while packages are initialised.
+	turns   *wire.Receiver
 	pending wire.Report
+	encoded []byte
 	named   map[uintptr]bool
 	alone   bool
 	// until is how far the program may move its own clock.
@@ -61,10 +70,11 @@ var (
 // Live is the last of the program's initialisation. It returns in a process that is to
 // run main, which on Linux is a child for each life.
 func Live() {
+	startingStackSize = firstStack
+	ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)) // Each life would compute a table to read its certificate.
+	turns = &wire.Receiver{From: bufio.NewReaderSize(descriptor(wire.In), 1<<16)}
 	say(wire.Initialised)
 	awaitLife()
-	turns = wire.NewReceiver[wire.Turn](bufio.NewReaderSize(descriptor(wire.In), 1<<16))
-	reports = wire.NewSender[wire.Report](descriptor(wire.Out))
 	takeTurn()
 	go func() {
 		for {
@@ -84,12 +94,19 @@ func Live() {
 }
 
 func takeTurn() {
-	turn, _, err := turns.Receive()
-	if err != nil || turn.Kill {
+	length, err := turns.Word()
+	for ; length == wire.Hold; length, err = turns.Word() {
+		say(wire.Initialised)
+		awaitLife()
+	}
+	var turn wire.Turn
+	if err != nil || turns.Message(length, &turn) != nil || turn.Kill {
 		syscall.Exit(0)
 	}
+	if turn.Seed != 0 {
+		beginLife(turn.Seed)
+	}
 	if turn.Start != nil {
-		beginLife(turn.Start.Seed)
 		alone, workingDir, os.Args = turn.Start.Alone, cmp.Or(turn.Start.Dir, workingDir), append(os.Args, turn.Start.Args...)
 	}
 	setClock(turn.Now)
@@ -116,7 +133,7 @@ func tell(event wire.Event) {
 
 // tellNow is for what may explain an exit, which takes the rest of the report with it.
 func tellNow(event wire.Event) {
-	if tell(event); reports != nil {
+	if tell(event); turns != nil {
 		clock := pending.Clock
 		flush()
 		pending.Clock, until = clock, 0
@@ -124,7 +141,8 @@ func tellNow(event wire.Event) {
 }
 
 func flush() {
-	if reports.Send(&pending) != nil {
+	encoded = wire.Append(encoded[:0], &pending)
+	if _, err := descriptor(wire.Out).Write(encoded); err != nil {
 		syscall.Exit(0) // The simulator has gone.
 	}
 	pending = wire.Report{Frames: pending.Frames[:0], Events: pending.Events[:0]}

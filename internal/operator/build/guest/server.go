@@ -44,7 +44,7 @@ func Listen(network, address string) (net.Listener, error) {
 			port = free
 		}
 	}
-	if testing && reports != nil { // A server that starts in a goroutine of its own races with the test.
+	if testing && turns != nil { // A server that starts in a goroutine of its own races with the test.
 		ask(context.Background(), wire.Request{Method: http.MethodConnect, URL: wire.Listening + ":" + strconv.Itoa(port)})
 	}
 	l := &listener{address: &net.TCPAddr{IP: net.ParseIP(host), Port: port}, dialed: make(chan net.Conn, 128), closed: make(chan struct{})}

@@ -19,7 +19,7 @@ import (
 
 // dialOut connects to a remote, in a step of the run: even a connection that fails takes time.
 func dialOut(network, address string) (net.Conn, error) {
-	if reports == nil { // Packages are initialised before any run.
+	if turns == nil { // Packages are initialised before any run.
 		tell(wire.Event{Kind: wire.Dialed, Text: address})
 	} else if c := ask(context.Background(), wire.Request{Method: http.MethodConnect, URL: wire.StreamURL(address)}); c.code != 0 {
 		return wire.NewStream(address, c, func(ctx context.Context, data []byte) error {

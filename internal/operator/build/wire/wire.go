@@ -5,10 +5,6 @@
 package wire
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/gob"
-	"io"
 	"maps"
 	"slices"
 )
@@ -26,7 +22,7 @@ const (
 	Become = 'B'
 )
 
-// A message is a length of four bytes and so many bytes of gob. These take the place of
+// A message is a length of four bytes and so many bytes. These take the place of
 // a length.
 const (
 	// Initialised is a program's first word.
@@ -34,6 +30,8 @@ const (
 	// Forked has a child's process ID in its low bits, and Ended its wait status.
 	Forked = 3 << 30
 	Ended  = 2 << 30
+	// Hold has a life wait for orders as if it had just initialised its packages, which it then says.
+	Hold = 1<<32 - 2
 )
 
 // Mounts names the variable that lists the folders of the machine that a test binary sees
@@ -61,6 +59,8 @@ type Turn struct {
 	// Until, if later, lets the program go through its timers up to then, for as long as it
 	// has nothing to report.
 	Until int64
+	// Seed, unless it is 0, starts the program's chance afresh.
+	Seed uint64
 	// Start is set in the first turn of a life.
 	Start   *Start
 	Replies []Reply
@@ -73,7 +73,6 @@ type Turn struct {
 
 // Start begins a life.
 type Start struct {
-	Seed uint64
 	// Alone says that no other replica competes for the program's Lease.
 	Alone bool
 	// Dir, if set, is its working directory, and Args are added to its arguments.
@@ -260,63 +259,4 @@ type Object struct {
 	Group, Version, Kind, Namespace, Name string
 	UID, ResourceVersion                  string
 	Finalizers                            []string
-}
-
-// Sender writes the messages of one life.
-type Sender[T Turn | Report] struct {
-	w       io.Writer
-	buffer  bytes.Buffer
-	encoder *gob.Encoder
-}
-
-// NewSender returns a sender that makes one Write for each message.
-func NewSender[T Turn | Report](w io.Writer) *Sender[T] {
-	s := &Sender[T]{w: w}
-	s.encoder = gob.NewEncoder(&s.buffer)
-	return s
-}
-
-// Send writes a message.
-func (s *Sender[T]) Send(message *T) error {
-	s.buffer.Reset()
-	s.buffer.WriteString("size")
-	if err := s.encoder.Encode(message); err != nil {
-		return err
-	}
-	binary.LittleEndian.PutUint32(s.buffer.Bytes(), uint32(s.buffer.Len()-4))
-	_, err := s.w.Write(s.buffer.Bytes())
-	return err
-}
-
-// Receiver reads the messages of one life.
-type Receiver[T Turn | Report] struct {
-	r       io.Reader
-	buffer  bytes.Buffer
-	decoder *gob.Decoder
-}
-
-// NewReceiver returns a receiver that reads no further than each message.
-func NewReceiver[T Turn | Report](r io.Reader) *Receiver[T] {
-	c := &Receiver[T]{r: r}
-	c.decoder = gob.NewDecoder(&c.buffer)
-	return c
-}
-
-// Receive returns a message, or nil and the word that took the place of its length.
-func (c *Receiver[T]) Receive() (message *T, word uint32, err error) {
-	var head [4]byte
-	if _, err := io.ReadFull(c.r, head[:]); err != nil {
-		return nil, 0, err
-	}
-	if word = binary.LittleEndian.Uint32(head[:]); word >= Ended {
-		return nil, word, nil
-	}
-	c.buffer.Grow(int(word))
-	data := c.buffer.AvailableBuffer()[:word]
-	if _, err := io.ReadFull(c.r, data); err != nil {
-		return nil, 0, err
-	}
-	c.buffer.Write(data)
-	message = new(T)
-	return message, 0, c.decoder.Decode(message)
 }
