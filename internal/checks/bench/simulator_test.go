@@ -1,9 +1,16 @@
 package bench
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconsim/reconsim/internal/checks/fixture"
 	"github.com/reconsim/reconsim/internal/cli/reference"
@@ -33,6 +40,35 @@ func BenchmarkObjects(b *testing.B) {
 	for _, count := range []int{100, 1000} {
 		b.Run(fmt.Sprintf("count=%d", count), func(b *testing.B) {
 			simulate(b, widgets(&fixture.Reconciler{}), oneStepEach(b, count))
+		})
+	}
+}
+
+// BenchmarkStuck compares runs whose teardown is stuck with one that passes.
+func BenchmarkStuck(b *testing.B) {
+	cleanup := func(result ctrl.Result, err error) *runner.Subject {
+		return widgets(&fixture.Reconciler{Cleanup: func(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+			return result, errors.Join(err, c.Status().Update(ctx, w))
+		}})
+	}
+	var passing float64
+	for _, kind := range []struct {
+		name    string
+		subject *runner.Subject
+	}{
+		{"passes", cleanup(ctrl.Result{}, nil)},
+		{"backs-off", cleanup(ctrl.Result{}, errors.New("still in use"))},
+		{"polls", cleanup(ctrl.Result{RequeueAfter: 10 * time.Second}, nil)},
+	} {
+		b.Run(kind.name, func(b *testing.B) {
+			scenario := fixture.Scenario(b, "steps:"+fixture.Apply("a", "1")+fixture.Apply("a", "2"))
+			if kind.name != "passes" {
+				scenario.Waive = []scenarios.Waiver{{Property: "terminates", Reason: "It is stuck."}, {Property: "settles", Reason: "It is stuck."}}
+			}
+			simulate(b, kind.subject, scenario)
+			perRun := float64(b.Elapsed()) / float64(b.N)
+			passing = cmp.Or(passing, perRun)
+			b.ReportMetric(perRun/passing, "x-passing")
 		})
 	}
 }

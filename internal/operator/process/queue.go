@@ -127,10 +127,11 @@ func (q *Queue) offer(it *item) {
 	if it.due == nil || it.running || it.move != nil || q.shut || q.warming {
 		return
 	}
+	again := it.polling && timed(it.due.trigger)
 	it.move = &scheduler.Move{
 		Actor: q.actor, Action: "reconcile " + it.key.Ref.Key(), Tie: uint64(it.key.ID), Class: scheduler.Task, Lane: &q.lane,
-		Background: it.polling && timed(it.due.trigger),
-		Release:    func(scheduler.Strike) { q.release(it) },
+		Background: again, Poll: again,
+		Release: func(scheduler.Strike) { q.release(it) },
 	}
 	q.process.Scheduler.Offer(it.move)
 }

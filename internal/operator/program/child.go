@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/reconsim/reconsim/internal/cluster/memo"
@@ -104,9 +105,14 @@ func (c *child) catchUp(share bool) error {
 		share = !refused
 	}
 	p, err := parentFor(c.cfg, c.key, c.container)
-	if err == nil {
-		err = c.begin(p, canFork() && !share)
+	if err != nil {
+		return err
 	}
+	var open []string
+	if share {
+		open = p.openFiles()
+	}
+	err = c.begin(p, canFork() && !share)
 	for _, e := range c.opening {
 		if err == nil {
 			err = c.exchange(&exchanged{turn: e.turn, files: e.files}, false)
@@ -118,7 +124,7 @@ func (c *child) catchUp(share bool) error {
 	if _, c.logged = p.readLog(math.MaxInt64); !share {
 		return nil
 	}
-	if p.hasOpenFiles() {
+	if !slices.Equal(p.openFiles(), open) {
 		unshareable.Put(started, true)
 		return nil
 	}

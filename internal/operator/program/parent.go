@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -150,17 +149,16 @@ func (p *parent) hold(k key) error {
 	return p.awaitRest()
 }
 
-// hasOpenFiles reports whether the process has a file or a pipe open, whose position and
-// content its children would share. Its output and the poller do no harm.
-func (p *parent) hasOpenFiles() bool {
-	dir := fmt.Sprintf("/proc/%d/fd/", p.process.Pid)
-	entries, err := os.ReadDir(dir)
-	return err != nil || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		number, _ := strconv.Atoi(entry.Name()) // The kernel has written it.
-		target, _ := os.Readlink(dir + entry.Name())
-		name := strings.TrimPrefix(target, p.root+"/")
-		return number > wire.Out && !strings.HasPrefix(target, "anon_inode:") && !strings.HasPrefix(name, "dev/") && !strings.HasPrefix(target, "/sys/")
-	})
+// openFiles returns the files and pipes that the process has open, whose positions and
+// content its children would share. Its output and its poller do no harm.
+func (p *parent) openFiles() (open []string) {
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.process.Pid)) // The pattern is well formed.
+	for _, link := range descriptors {
+		if target, _ := os.Readlink(link); !strings.HasPrefix(target, "anon_inode:") && !strings.HasPrefix(target, p.root+"/dev/") {
+			open = append(open, link+" "+target)
+		}
+	}
+	return open
 }
 
 // restore undoes what the last life did to the files and the log.

@@ -55,8 +55,9 @@ type activity struct {
 	watchTrouble       time.Time
 	faultsEnd          time.Time
 	// retries are those that the control plane has scheduled.
-	retries []retry
-	late    bool
+	retries      []retry
+	late         bool
+	longestStall time.Duration
 }
 
 type retry struct{ scheduled, due time.Time }
@@ -208,6 +209,9 @@ type Status struct {
 	Changes, Terminating int
 	// Late is true once a patient wait has seen a change that a hasty one would have missed.
 	Late bool
+	// Disturbed is when it last was. LongestStall is the longest that a wait was overdue and then saw a change.
+	Disturbed    time.Time
+	LongestStall time.Duration
 	// States has a hash of each state that the cluster was in.
 	States []uint64
 	// PlaneBrake is how long the control plane's moves are put off, since there is a loop.
@@ -218,7 +222,10 @@ type Status struct {
 func (m *Monitor) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Status{Changes: m.changes, Terminating: m.terminating, Late: m.late, States: m.states, PlaneBrake: m.loops.planeBrake()}
+	return Status{
+		Changes: m.changes, Terminating: m.terminating, Late: m.late, Disturbed: m.disturbed, LongestStall: m.longestStall,
+		States: m.states, PlaneBrake: m.loops.planeBrake(),
+	}
 }
 
 func earliest(a, b time.Time) time.Time {

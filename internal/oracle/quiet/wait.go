@@ -41,6 +41,9 @@ type Wish struct {
 	Cue func() bool
 	// Goal keeps a quiet run waiting, until it holds or the time is up.
 	Goal func() bool
+	// Overdue, if set, is called now and then while only the time keeps the wait from ending
+	// in vain. since is when the run was last disturbed.
+	Overdue func(since, deadline time.Time)
 	// Final demands that the operators serve and that no reconcile fails.
 	Final bool
 	// Patient lingers after the quiet.
@@ -61,7 +64,9 @@ type Wait struct {
 
 	// onSchedule is true while the last change is scheduled work.
 	onSchedule bool
-	busySince  time.Time
+	// overdue is true if it has looked for its goal in vain since the run was last disturbed.
+	overdue   bool
+	busySince time.Time
 	// recheck is when to take the next costly look, unless the run is disturbed.
 	recheck, disturbed time.Time
 	quietAt            time.Time
@@ -117,6 +122,9 @@ func (w *Wait) Over(now time.Time) (over bool, next time.Time) {
 	if !disturbed.Equal(w.disturbed) {
 		m.mu.Lock()
 		m.late = m.late || (!w.quietAt.IsZero() && changed.After(w.quietAt))
+		if w.overdue {
+			m.longestStall, w.overdue = max(m.longestStall, now.Sub(w.disturbed)), false
+		}
 		m.mu.Unlock()
 		w.disturbed, w.recheck, w.quietAt = disturbed, time.Time{}, time.Time{}
 	}
@@ -166,6 +174,9 @@ func (w *Wait) look(now time.Time) time.Time {
 		w.end = trace.TimedOut
 		return time.Time{}
 	case now.Before(w.deadline) && !w.granted(keys):
+		if w.overdue = true; w.wish.Overdue != nil {
+			w.wish.Overdue(w.disturbed, w.deadline)
+		}
 		return earliest(soon, w.deadline)
 	}
 	if w.quietAt.IsZero() {

@@ -41,6 +41,8 @@ type baselines struct {
 	first     *engine.Played
 	inherited map[string]bool
 	fresh     *memo.Cache[plainRun, *properties.Baseline]
+	// lasting has the cycles that have been seen to go on for all of `within`.
+	lasting map[uint64]bool
 	// empty is keyed by the steps that change which operators run.
 	empty map[string]*properties.Baseline
 }
@@ -77,7 +79,7 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if r.known[at] != nil && r.known[at].err == nil {
 		return r.known[at], nil
 	}
-	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}}
+	b := &baselines{runner: r, serial: serial, empty: map[string]*properties.Baseline{}, inherited: map[string]bool{}, lasting: map[uint64]bool{}}
 	b.others, b.fresh = memo.New[plainRun, *comparison](keptComparisons), memo.New[plainRun, *properties.Baseline](keptFreshInstalls)
 	steps := StepsOf(r.scenario, Job{})
 	plan := engine.Plan{Directed: true, Serial: serial, Patience: engine.Throughout, Journal: job.Journal}
@@ -105,7 +107,7 @@ func (b *baselines) compareWith(steps []scenarios.Step, patience engine.Patience
 			if patience == engine.Hasty {
 				plan.EndsAfter = trace.Heal // Whatever differs from it is held against a patient one, which is whole.
 			}
-			played, err := engine.Play(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
+			played, err := b.perform(&b.runner.subject.Subject, b.runner.withSteps(steps), plan)
 			if err != nil {
 				b.err = err
 				return nil

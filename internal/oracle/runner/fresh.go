@@ -81,7 +81,7 @@ func (b *baselines) playFresh(fresh *scenarios.Scenario, which plainRun) (instal
 	if plan.EndsAfter = trace.Heal; which.patience != engine.Hasty && which.variant == 0 {
 		plan.EndsAfter = trace.Probe // A warning rests on this one, which must have missed no wake-up itself.
 	}
-	played, err := engine.Play(&subject, fresh, plan)
+	played, err := b.perform(&subject, fresh, plan)
 	switch {
 	case err == nil:
 		install = b.usable(played, fresh.Steps)

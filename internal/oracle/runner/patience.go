@@ -54,7 +54,7 @@ func (r *Runner) play(scenario *scenarios.Scenario, plan engine.Plan, known *bas
 	var played []engine.Patience
 	for wanted := []engine.Patience{plan.Patience}; len(wanted) > 0; {
 		plan.Patience = slices.Max(wanted)
-		run, err := engine.Play(&r.subject.Subject, scenario, plan)
+		run, err := known.perform(&r.subject.Subject, scenario, plan)
 		if err != nil {
 			return attempt{}, err
 		}

@@ -66,6 +66,9 @@ func (a *api) request(req *http.Request, task *process.Task) (*http.Response, er
 	if info.Resource.Group == eventsv1.GroupName && !g.process.IsProgram() && slices.ContainsFunc(g.stack.Frames(), tendsEventSeries) {
 		return statusReply(apierrors.NewForbidden(info.Resource.GroupResource(), info.Name, errNoSeries).ErrStatus).response(req), nil
 	}
+	if a.fleet.isRecovering(g.process) {
+		g.exposure.Weight = chatterWeight
+	}
 	if a.mayBeBehind(req, g) {
 		g.exposure.Site |= faults.FirstList
 	}

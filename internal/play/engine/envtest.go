@@ -2,12 +2,10 @@ package engine
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -95,19 +93,9 @@ func (e *environments) stop(port int) {
 	}
 }
 
-// localPort returns the port of an address of the machine itself, or 0.
-func localPort(address string) int {
-	host, service, _ := net.SplitHostPort(address) // Then there is no port.
-	if ip := net.ParseIP(host); host != "" && host != "localhost" && !ip.IsLoopback() && !ip.IsUnspecified() {
-		return 0
-	}
-	port, _ := strconv.Atoi(service) // As above.
-	return port
-}
-
 // isOwn reports whether a lack is only a server of the binary's that was not listening yet.
 func (e *environments) isOwn(what lack.Lack) bool {
-	port := localPort(what.Name)
+	port := wire.LocalPort(what.Name)
 	return what.Kind == lack.Host && (port >= wire.SuggestedPorts || e.own[port])
 }
 
@@ -119,10 +107,14 @@ func (e *environments) route(task *process.Task, req *http.Request) (*http.Respo
 		e.await(req.Context(), &scheduler.Move{Actor: busy.Server, Action: "listen on port " + req.URL.Opaque, Class: scheduler.Delivery})
 		return reply{code: http.StatusOK}.response(req), nil
 	}
+	if req.URL.Scheme == wire.Knocking {
+		e.await(req.Context(), &scheduler.Move{Actor: busy.Test, Action: "call port " + req.URL.Opaque, Class: scheduler.Call})
+		return reply{code: http.StatusOK}.response(req), nil
+	}
 	if dials {
 		address, _ = url.QueryUnescape(req.URL.Opaque) // The program has escaped it.
 	}
-	target := e.byPort[localPort(address)]
+	target := e.byPort[wire.LocalPort(address)]
 	switch {
 	case target == nil || target.stopped:
 		r.specs.Lack(lack.Lack{Kind: lack.Host, Name: address})

@@ -117,7 +117,7 @@ func (f *fleet) start(replica *replica, class scheduler.Class, delay time.Durati
 		}
 	}
 	looping := replica.exits >= crashLoop
-	replica.starting = &scheduler.Move{Actor: step.Actor, Action: step.Action, Class: class, Background: looping, Release: func(scheduler.Strike) {
+	replica.starting = &scheduler.Move{Actor: step.Actor, Action: step.Action, Class: class, Background: looping, Poll: looping, Release: func(scheduler.Strike) {
 		f.recorder.Add(step, nil)
 		var own program.Config
 		if cfg.Spec.Main != "" {
@@ -185,6 +185,17 @@ func (f *fleet) excuse(p *process.Process, faultEnds time.Time) {
 	if replica := f.replicas[p]; replica != nil {
 		replica.faultEnds = faultEnds
 	}
+}
+
+// isRecovering reports whether a process, which may be nil, is a program that is starting
+// again after a fault. To strike each such start would be most of a run, and test little.
+func (f *fleet) isRecovering(p *process.Process) bool {
+	if !p.IsProgram() || p.Ready() {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return time.Since(f.replicas[p].faultEnds) < excuseWindow
 }
 
 // exited records that a process ended unasked, and starts it again.

@@ -9,12 +9,12 @@ import (
 
 // To start a program costs as much as a short lifecycle. So most runs open as seed 0 does, which
 // lets them share that start, and their own seed takes over once the operators are at work.
-// One seed in ownOpenings decides the start too.
+// One seed in ownOpenings decides the start too. A variant is played again and again, and shares with itself.
 const ownOpenings = 4
 
 func (s *stage) sharesOpening() bool {
 	seed := s.plan.Seed
-	return len(s.subject.Programs) > 0 && (seed == 0 || (seed > 0 && objects.Mix(uint64(seed), 3)%ownOpenings != 0))
+	return len(s.subject.Programs) > 0 && (seed <= 0 || objects.Mix(uint64(seed), 3)%ownOpenings != 0)
 }
 
 // followOpening ends the opening once the operators serve. If they find no objects of the

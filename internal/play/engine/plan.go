@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
@@ -66,6 +67,10 @@ type Plan struct {
 	Variant int `json:"-"`
 	// EndsAfter, if set, is the last phase. A run that is only compared with needs no more.
 	EndsAfter trace.Phase `json:"-"`
+	// SkipAfter, if not 0, is how long a run must have been stuck before it may skip polls.
+	// PlaysOut is the number of a cycle that is not skipped, and after which the run ends.
+	SkipAfter time.Duration `json:"-"`
+	PlaysOut  int           `json:"-"`
 	// Detail records logs and cache reads.
 	Detail bool
 	// Journal hears of each step as it starts, for a run that may kill the process.
@@ -102,6 +107,11 @@ type Played struct {
 	BadInput error
 	// Late is true if a patient wait saw a change that a hasty one would have missed.
 	Late bool
+	// Cycles are where it skipped polls. If CycleBroke, something came of the last, and the run ended there.
+	Cycles     []Cycle
+	CycleBroke bool
+	// LongestStall is the longest that it seemed stuck before it went on.
+	LongestStall time.Duration
 	// Leaked, if goroutines outlived the run, says where one of them waits.
 	Leaked string
 	// States has a hash of each state that the cluster was in.

@@ -38,12 +38,13 @@ type run struct {
 	ledger      *ledger
 	kubectl     *kubectl
 	cast        *cast
+	cycles      cycles
 	ended       bool
 }
 
 func newRun(subject *Subject, scenario *scenarios.Scenario, plan Plan) *run {
 	s := &stage{subject: subject, scenario: scenario, plan: plan, quiet: quiet.New(scenario.Within)}
-	if s.chance.counters = map[string]uint64{}; !s.sharesOpening() {
+	if s.chance.counters = map[string]uint64{}; !s.sharesOpening() || plan.Variant > 0 {
 		s.chance.use(plan.Seed)
 	}
 	r := &run{stage: s, plane: &plane{stage: s}, cast: &cast{stage: s}}
@@ -78,6 +79,7 @@ func Play(subject *Subject, scenario *scenarios.Scenario, plan Plan) (*Played, e
 	played := &Played{
 		Trace: r.recorder.Trace(), Ended: r.ended, BadInput: r.kubectl.badInput, Late: status.Late,
 		States: status.States, Unapplied: r.scheduler.Unapplied(), stage: r.stage,
+		Cycles: r.cycles.skipped, CycleBroke: r.cycles.broken, LongestStall: status.LongestStall,
 		Lacks: r.lacks.All(), Varying: varying, Wanted: r.fleet.wanted, Controllers: r.fleet.controllers(),
 	}
 	if leaked {

@@ -24,16 +24,21 @@ type wish struct {
 // wait blocks until the run is quiet, whether or not faults are paused.
 func (a *actor) wait(w wish) *quiet.Wait {
 	r := a.run
+	stall := stall{run: r}
+	var overdue func(since, deadline time.Time)
 	if !a.outsider {
+		overdue = stall.overdue
 		r.quiet.ForgetLoops()
 		defer r.plane.letTimePass(false)()
 		w.goal = r.plane.pursue(w.goal)
 	}
 	wait := r.quiet.Wait(a, quiet.Wish{
-		Cue: w.cue, Goal: w.goal, Final: w.final, Patient: w.patient || (r.plan.Patience == Throughout && !w.brisk),
+		Cue: w.cue, Overdue: overdue, Goal: w.goal, Final: w.final, Patient: w.patient || (r.plan.Patience == Throughout && !w.brisk),
 		Brief: len(r.subject.Programs) > 0 && len(r.subject.Remotes) == 0,
 	})
-	r.scheduler.Await(wait.Over)
+	if r.scheduler.Await(wait.Over) {
+		stall.end(r.quiet.Status().Disturbed)
+	}
 	return wait
 }
 

@@ -36,7 +36,9 @@ type Move struct {
 	// Background marks work that goes on for ever, such as a poll that has found
 	// nothing to do. A run can be quiet while it waits.
 	Background bool
-	Exposure   Exposure
+	// Poll marks the start of such work, which a run that is stuck can put off.
+	Poll     bool
+	Exposure Exposure
 	// Release lets the move happen. It must not block.
 	Release func(Strike)
 

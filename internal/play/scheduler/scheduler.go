@@ -66,6 +66,9 @@ type Scheduler struct {
 	backlog    int
 	foreground int
 	stopped    bool
+	// pollsResume is when polls go on, and heldPoll says that one waits for that.
+	pollsResume time.Time
+	heldPoll    bool
 
 	random *rand.Rand
 	swarm  swarm
@@ -116,6 +119,9 @@ func (s *Scheduler) OfferAfter(m *Move, delay time.Duration) {
 	if !m.Background {
 		s.foreground++
 	}
+	if m.Poll && !s.pollsResume.IsZero() && time.Until(s.pollsResume) > delay {
+		delay, s.heldPoll = time.Until(s.pollsResume), true
+	}
 	if delay <= 0 {
 		s.arrive(m)
 		return
@@ -128,6 +134,15 @@ func (s *Scheduler) OfferAfter(m *Move, delay time.Duration) {
 			s.arrive(m)
 		}
 	})
+}
+
+// HoldPolls puts off the polls that are offered from now on, until a time. It reports
+// whether any has been put off since the last call.
+func (s *Scheduler) HoldPolls(until time.Time) (held bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held, s.pollsResume, s.heldPoll = s.heldPoll, until, false
+	return held
 }
 
 func (s *Scheduler) arrive(m *Move) {

@@ -78,13 +78,13 @@ func (l *listener) Close() error {
 	return nil
 }
 
-// listenerAt returns the program's own listener at an address, or nil.
+// listenerAt returns the program's own listener at an address, or nil. A test first gives
+// way to a server that is about to listen there.
 func listenerAt(address string) *listener {
-	host, service, _ := net.SplitHostPort(address) // Then there is no port, and so no listener.
-	if ip := net.ParseIP(host); host != "" && host != "localhost" && !ip.IsLoopback() && !ip.IsUnspecified() {
-		return nil
+	port := wire.LocalPort(address)
+	if testing && turns != nil && port != 0 && listeners[port] == nil && !apiServers[port] {
+		ask(context.Background(), wire.Request{Method: http.MethodConnect, URL: wire.Knocking + ":" + strconv.Itoa(port)})
 	}
-	port, _ := strconv.Atoi(service) // As above.
 	return listeners[port]
 }
 
@@ -107,7 +107,7 @@ func LookUp(name string) error {
 
 // Serving is called when an http.Server starts on a listener.
 func Serving(server *http.Server, handler http.Handler, on net.Listener) {
-	if l := listenerAt(":" + portOf(on.Addr())); l != nil {
+	if l := listeners[wire.LocalPort(":"+portOf(on.Addr()))]; l != nil {
 		l.server, l.handler = server, handler
 		secure := reflect.TypeOf(on) == reflect.TypeOf(tls.NewListener(nil, nil))
 		tell(wire.Event{Kind: wire.Serving, Number: int64(l.address.Port), Flag: secure})

@@ -21,11 +21,13 @@ var (
 	// failing says that the next line that a test logs is a failure.
 	failing   bool
 	suggested int
+	// apiServers has the ports of envtest's.
+	apiServers map[int]bool
 )
 
 // LiveTest is Live for a test binary.
 func LiveTest() {
-	testing, tests = true, map[string]*wire.Spec{}
+	testing, tests, apiServers = true, map[string]*wire.Spec{}, map[int]bool{}
 	Live()
 }
 
@@ -108,7 +110,8 @@ func ControlPlane(start bool, port, healthPath string, args []string) {
 	if start {
 		event.Kind, event.Text = wire.ServerStarted, strings.Join(args, "\n")
 	}
-	if healthPath == "/healthz" {
+	if healthPath == "/healthz" && testing {
+		apiServers[int(number)] = true
 		tellNow(event)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
@@ -26,6 +27,16 @@ const (
 
 // StreamURL names the connections to an address.
 func StreamURL(address string) string { return "tcp:" + url.QueryEscape(address) }
+
+// LocalPort returns the port of an address of the machine itself, or 0.
+func LocalPort(address string) int {
+	host, service, _ := net.SplitHostPort(address) // Then there is no port.
+	if ip := net.ParseIP(host); host != "" && host != "localhost" && !ip.IsLoopback() && !ip.IsUnspecified() {
+		return 0
+	}
+	port, _ := strconv.Atoi(service) // As above.
+	return port
+}
 
 // Address is that of a remote.
 type Address string

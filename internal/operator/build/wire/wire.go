@@ -44,9 +44,9 @@ const (
 	FreePorts      = 32768
 )
 
-// Listening is the scheme of the request that a test binary makes before it listens. The
-// port follows.
-const Listening = "listen"
+// The schemes of the requests that a test binary makes before it listens, and before it
+// finds that nothing does. The port follows.
+const Listening, Knocking = "listen", "knock"
 
 // TokenPrefix starts the bearer token of a user that envtest has added. The rest is a
 // query string, with one "name" and any number of "group".
