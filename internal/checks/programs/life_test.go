@@ -8,12 +8,17 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconsim/reconsim/internal/operator/program"
+	"github.com/reconsim/reconsim/scenarios"
+	"github.com/reconsim/reconsim/sim"
 )
 
 func eachWayToStart(t *testing.T, test func(*testing.T)) {
@@ -87,6 +92,35 @@ steps: [settle: {}]
 	t.Setenv(program.ExecVariable, "1")
 	r.Expect(digest("--runs=12")).To(Equal(first))
 	r.Expect(digest("--runs=12", "--seed=2")).NotTo(Equal(first))
+}
+
+func TestAStartThatIsSharedIsLikeAFreshOne(t *testing.T) {
+	r := newRepository(t, "probe")
+	const fields = `
+programs: [{name: probe, main: ., args: [%s]}]
+waive: [{property: no-missed-wakeup, reason: Each life draws anew.}, {property: same-outcome, reason: So does each run.}]
+faults: none
+steps: [wait: 1m]
+`
+	for _, args := range []string{"draw, open", "draw"} {
+		digest := func(exec string) string {
+			t.Setenv(program.ExecVariable, exec)
+			return r.lines(0, "run", r.scenario(fields, args), "--runs=8", "--workers=1")[0].Digest
+		}
+		r.Expect(digest("1")).To(Equal(digest("")), args)
+	}
+	loaded, err := scenarios.Load(r.path("scenario.yaml"))
+	r.Expect(err).NotTo(HaveOccurred())
+	early, late := map[string]bool{}, map[string]bool{}
+	for seed := range int64(4) {
+		result, err := sim.Harness{}.Check(loaded[0], sim.Options{Seed: seed + 1, Runs: 1})
+		r.Expect(err).NotTo(HaveOccurred())
+		var report corev1.ConfigMap
+		r.Expect(result.Reader(result.Trace().Outcome).Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "report"}, &report)).To(Succeed())
+		words := strings.Fields(report.Data["drawn"])
+		early[words[1]], late[words[3]] = true, true
+	}
+	r.Expect([]int{len(early), len(late)}).To(Equal([]int{2, 4}), "one of these seeds decides the start too")
 }
 
 func TestAGoroutineThatSpinsHoldsUpNoCollection(t *testing.T) {

@@ -29,6 +29,8 @@ func main() {
 		report(escape(os.Args[2], os.Args[3]))
 	case "race":
 		report(race())
+	case "draw":
+		report(draw(len(os.Args) > 2))
 	case "spin":
 		report(spin())
 	case "exit":
@@ -107,6 +109,25 @@ func race() map[string]string {
 	}
 	all.Wait()
 	return map[string]string{"story": story}
+}
+
+// draw takes chances and uses files, both as it starts and later.
+func draw(keepsFileOpen bool) map[string]string {
+	early, letter := rand.Uint32(), make([]byte, 1)
+	log.Print("starting")
+	_ = os.WriteFile("/tmp/note", []byte("early"), 0o600)
+	hosts, _ := os.Open("/etc/hosts")
+	if !keepsFileOpen {
+		_ = hosts.Close()
+	}
+	for range 3 {
+		call(http.MethodGet, "", nil)
+		time.Sleep(6 * time.Second)
+	}
+	_, _ = hosts.Read(letter)
+	note := read("/tmp/note")
+	_ = os.WriteFile("/tmp/note", []byte("late"), 0o600)
+	return map[string]string{"drawn": fmt.Sprintf("early %d late %d", early, rand.Uint32()), "read": fmt.Sprint(note, letter)}
 }
 
 func report(data map[string]string) {
