@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,12 +40,48 @@ func BenchmarkQuietDay(b *testing.B) {
 	simulate(b, widgets(&fixture.Reconciler{}), fixture.Scenario(b, "faults: none\nsteps:"+fixture.Apply("a", "1")+"\n  - wait: 24h"))
 }
 
+// BenchmarkObjects shows how the cost grows with the number of widgets, and with what each of them has.
 func BenchmarkObjects(b *testing.B) {
-	for _, count := range []int{100, 1000} {
-		b.Run(fmt.Sprintf("count=%d", count), func(b *testing.B) {
-			simulate(b, widgets(&fixture.Reconciler{}), oneStepEach(b, count))
-		})
+	for _, has := range []struct {
+		name       string
+		reconciler *fixture.Reconciler
+	}{
+		{"nothing", &fixture.Reconciler{}},
+		{"remote", &fixture.Reconciler{Live: remoteThing(http.MethodPut), Cleanup: remoteThing(http.MethodDelete)}},
+		{"workload", &fixture.Reconciler{Live: deploy}},
+	} {
+		for _, count := range []int{100, 1000} {
+			b.Run(fmt.Sprintf("has=%s/count=%d", has.name, count), func(b *testing.B) {
+				simulate(b, widgets(has.reconciler), oneStepEach(b, count))
+			})
+		}
 	}
+}
+
+func remoteThing(method string) func(context.Context, client.Client, *fixture.Widget) (ctrl.Result, error) {
+	return func(ctx context.Context, _ client.Client, w *fixture.Widget) (ctrl.Result, error) {
+		req, err := http.NewRequestWithContext(ctx, method, "https://api.test/things/"+w.Name, strings.NewReader("{}"))
+		if err != nil {
+			return ctrl.Result{}, err
+		}
+		resp, err := http.DefaultClient.Do(req)
+		if err != nil {
+			return ctrl.Result{}, err
+		}
+		return ctrl.Result{}, resp.Body.Close()
+	}
+}
+
+func deploy(ctx context.Context, c client.Client, w *fixture.Widget) (ctrl.Result, error) {
+	labels := map[string]string{"widget": w.Name}
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}, Spec: appsv1.DeploymentSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}}},
+	}}
+	if err := ctrl.SetControllerReference(w, d, c.Scheme()); err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{}, client.IgnoreAlreadyExists(c.Create(ctx, d))
 }
 
 // BenchmarkStuck compares runs whose teardown is stuck with one that passes.
@@ -78,7 +118,7 @@ func oneStepEach(tb testing.TB, objects int) *scenarios.Scenario {
 	for i := range objects {
 		steps.WriteString(fixture.Apply(fmt.Sprint("w", i), "1"))
 	}
-	return fixture.Scenario(tb, "faults: none\nsteps:"+steps.String())
+	return fixture.Scenario(tb, "faults: none\nremotes: [{hosts: [api.test], collections: [{name: things, path: /things, ids: client}]}]\nsteps:"+steps.String())
 }
 
 func TestThePatientReferenceRunGrowsNoFasterThanItsScenario(t *testing.T) {

@@ -90,7 +90,7 @@ func (r *Runner) baselines(job Job) (*baselines, error) {
 	if played.BadInput != nil && r.scenario.Expect == nil && len(played.Lacks) == 0 {
 		return nil, played.BadInput
 	}
-	b.first, b.own = played, b.compareWith(steps, engine.Throughout)
+	b.first, b.own = played.Kept(), b.compareWith(steps, engine.Throughout)
 	reference := b.usable(played, steps)
 	// What goes wrong only after a long quiet must go wrong in the runs that are judged.
 	b.slow = played.Late || reference == nil && patienceFor(b.wrong(played, steps)) > engine.Hasty

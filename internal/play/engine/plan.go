@@ -135,6 +135,14 @@ func (p *Played) Departures() []scenarios.Departure { return p.stage.scheduler.D
 // ResolveSites fills in the source line of each call of the trace.
 func (p *Played) ResolveSites() { p.stage.recorder.ResolveSites() }
 
+// Kept returns the run without its cluster and its moves, which take most of the memory.
+// It has neither Departures nor ResolveSites.
+func (p *Played) Kept() *Played {
+	kept := *p
+	kept.stage = nil
+	return &kept
+}
+
 // Breakpoint is called just before the step that Plan.BreakAt names takes effect.
 // It is there for a debugger to stop in.
 //

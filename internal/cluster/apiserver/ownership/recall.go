@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"math/rand"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,13 +34,11 @@ type remembered struct {
 	metav1.ManagedFieldsEntry
 	// timeFrom is the earlier entry whose time this one keeps, or -1 for the present.
 	timeFrom int
-	// template is FieldsV1 with a placeholder for the owner's UID, if it names that.
+	// template is FieldsV1 with placeholders for the variables, if it names one.
 	template []byte
 }
 
 var answers = memo.New[shapeKey, []remembered](4096)
-
-var ownerPlaceholder = []byte("\x00owner")
 
 // mergeLimit is the number of entries from which the oldest are merged, which depends on their times.
 const mergeLimit = 10
@@ -49,18 +49,15 @@ func (w Writer) recall(ctx context.Context, live *store.Record, obj resource.Obj
 	if !ok {
 		return nil, false
 	}
-	owner := soleOwner(live, obj)
+	vars := variablesOf(live, obj)
 	shape, err := shapeOf(live, obj, before)
 	if err != nil {
 		return nil, false
 	}
-	if owner != nil {
-		shape = bytes.ReplaceAll(shape, owner, ownerPlaceholder)
-	}
-	key := shapeKey{w.Type, w.Subresource, w.Manager, sha256.Sum256(shape)}
+	key := shapeKey{w.Type, w.Subresource, w.Manager, sha256.Sum256(vars.hide(shape))}
 	answer, ok := answers.Get(key)
 	if !ok {
-		if answer, ok = w.learn(ctx, live, obj, before, owner); !ok {
+		if answer, ok = w.learn(ctx, live, obj, before, vars); !ok {
 			return nil, false
 		}
 		answers.Put(key, answer)
@@ -69,7 +66,7 @@ func (w Writer) recall(ctx context.Context, live *store.Record, obj resource.Obj
 		// comes from. Without the same draw here, a run would depend on earlier ones.
 		_ = rand.Float32()
 	}
-	return instantiate(answer, before, owner)
+	return instantiate(answer, before, vars)
 }
 
 // startingEntries returns the entries that the field manager would start from.
@@ -89,31 +86,14 @@ func (w Writer) startingEntries(live *store.Record, obj resource.Object) (entrie
 	return entries, !foreign && len(entries) < mergeLimit
 }
 
-// soleOwner returns the UID of the only owner that either state names, or nil.
-func soleOwner(live *store.Record, obj resource.Object) []byte {
-	owners := obj.GetOwnerReferences()
-	if live != nil {
-		owners = slices.Concat(owners, live.Object.GetOwnerReferences())
-	}
-	const uuidLength = 36
-	if len(owners) == 0 || len(owners[0].UID) != uuidLength ||
-		slices.ContainsFunc(owners, func(o metav1.OwnerReference) bool { return o.UID != owners[0].UID }) {
-		return nil
-	}
-	if uid := []byte(owners[0].UID); len(bytes.Trim(uid, "0123456789abcdef-")) == 0 {
-		return uid
-	}
-	return nil
-}
-
 // learn asks the field manager, with each entry's position in place of its time to see where that ends up.
-func (w Writer) learn(ctx context.Context, live *store.Record, obj resource.Object, before []metav1.ManagedFieldsEntry, owner []byte) ([]remembered, bool) {
+func (w Writer) learn(ctx context.Context, live *store.Record, obj resource.Object, before []metav1.ManagedFieldsEntry, vars variables) ([]remembered, bool) {
 	if managedfields.ValidateManagedFields(before) != nil {
 		return nil, false
 	}
 	marked := slices.Clone(before)
 	for i := range marked {
-		if marked[i].Time = (&metav1.Time{Time: time.Unix(int64(i+1), 0)}); !abstracts(marked[i], owner) {
+		if marked[i].Time = (&metav1.Time{Time: time.Unix(int64(i+1), 0)}); !w.abstracts(marked[i], vars) {
 			return nil, false
 		}
 	}
@@ -133,28 +113,33 @@ func (w Writer) learn(ctx context.Context, live *store.Record, obj resource.Obje
 	}
 	answer := make([]remembered, len(after))
 	for i, entry := range after {
-		if !abstracts(entry, owner) {
+		if !w.abstracts(entry, vars) {
 			return nil, false
 		}
 		answer[i] = remembered{ManagedFieldsEntry: entry, timeFrom: -1}
 		if position := entry.Time.Unix(); position <= mergeLimit {
 			answer[i].timeFrom = int(position - 1)
 		}
-		if raw := rawFields(entry); owner != nil && bytes.Contains(raw, owner) {
-			answer[i].template = bytes.ReplaceAll(raw, owner, ownerPlaceholder)
+		if template := vars.hide(rawFields(entry)); bytes.IndexByte(template, 0) >= 0 {
+			answer[i].template = template
 		}
 	}
 	return answer, true
 }
 
+// textKey matches a field of a list item's key, whose value is a text.
+var textKey = regexp.MustCompile(`\\"([^"\\]*)\\":\\"`)
+
 // abstracts reports whether an entry is free of what a shape leaves out: list items that are
-// keyed by a time, and the owner's UID anywhere but in its reference, where it would decide an order.
-func abstracts(entry metav1.ManagedFieldsEntry, owner []byte) bool {
-	raw := rawFields(entry)
-	if bytes.Contains(raw, []byte(timeSuffix+`\":`)) {
-		return false
-	}
-	return owner == nil || bytes.Count(raw, owner) == bytes.Count(raw, slices.Concat([]byte(`"k:{\"uid\":\"`), owner))
+// keyed by other fields, and a variable anywhere but as its key, where it would decide an order.
+func (w Writer) abstracts(entry metav1.ManagedFieldsEntry, vars variables) bool {
+	raw := string(rawFields(entry))
+	return !slices.ContainsFunc(textKey.FindAllStringSubmatch(raw, -1), func(match []string) bool { return !mayBeKey(w.Type.Custom, match[1]) }) &&
+		!slices.ContainsFunc(vars, func(v variable) bool {
+			key := `"k:{\"` + v.field + `\":\"`
+			count := strings.Count(raw, v.value)
+			return count > 0 && (count != strings.Count(raw, key+v.value+`\"`) || count != strings.Count(raw, key))
+		})
 }
 
 func rawFields(entry metav1.ManagedFieldsEntry) []byte {
@@ -166,7 +151,7 @@ func rawFields(entry metav1.ManagedFieldsEntry) []byte {
 	return raw
 }
 
-func instantiate(answer []remembered, before []metav1.ManagedFieldsEntry, owner []byte) ([]metav1.ManagedFieldsEntry, bool) {
+func instantiate(answer []remembered, before []metav1.ManagedFieldsEntry, vars variables) ([]metav1.ManagedFieldsEntry, bool) {
 	if len(answer) == 0 {
 		return nil, true
 	}
@@ -181,7 +166,7 @@ func instantiate(answer []remembered, before []metav1.ManagedFieldsEntry, owner 
 		}
 		if known.template != nil {
 			entry.FieldsV1 = &metav1.FieldsV1{}
-			if err := entry.FieldsV1.UnmarshalJSON(bytes.ReplaceAll(known.template, ownerPlaceholder, owner)); err != nil {
+			if err := entry.FieldsV1.UnmarshalJSON(vars.show(known.template)); err != nil {
 				return nil, false
 			}
 		}

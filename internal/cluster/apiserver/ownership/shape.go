@@ -11,22 +11,33 @@ import (
 	"github.com/reconsim/reconsim/internal/cluster/apiserver/store"
 )
 
-// timeSuffix ends the names of fields, such as lastTransitionTime, whose values no two runs share.
-const timeSuffix = "Time"
+// builtinKeys are the text fields by which built-in kinds usually match the items of a list.
+var builtinKeys = []string{"name", "type", "protocol", "uid", "ip", "mountPath", "devicePath", "topologyKey", "whenUnsatisfiable"}
+
+// mayBeKey reports whether a shape has the text of a field in a list. It leaves out what differs
+// between objects and runs, and an answer that turns out to depend on that is not remembered.
+func mayBeKey(custom bool, field string) bool {
+	if custom {
+		return field != "message" && !strings.HasSuffix(field, "Time")
+	}
+	return slices.Contains(builtinKeys, field)
+}
 
 // shape describes a write without the values that cannot matter to field ownership.
 type shape struct {
-	text []byte
-	// times numbers the timestamps in lists, so that equal ones are seen to be equal.
-	times []string
-	err   error
+	text   []byte
+	custom bool
+	// numbers has one for each text that is left out, so that equal ones are seen to be equal.
+	numbers map[string]int
+	err     error
 }
 
 // absent stands for a field that one side lacks, which is not the same as null.
 type absent struct{}
 
 func shapeOf(live *store.Record, obj resource.Object, entries []metav1.ManagedFieldsEntry) ([]byte, error) {
-	s := shape{text: make([]byte, 0, 1024)}
+	_, custom := obj.(*resource.Custom)
+	s := shape{text: make([]byte, 0, 4096), custom: custom}
 	for _, entry := range entries {
 		for _, text := range []string{entry.Manager, string(entry.Operation), entry.Subresource, entry.FieldsType} {
 			s.name(text)
@@ -41,7 +52,10 @@ func shapeOf(live *store.Record, obj resource.Object, entries []metav1.ManagedFi
 	s.name(header.APIVersion)
 	s.name(header.Kind)
 	meta := *resource.Meta(obj)
-	meta.ManagedFields = nil
+	if meta.ManagedFields = nil; live == nil && len(meta.OwnerReferences) == 1 {
+		meta.OwnerReferences = slices.Clone(meta.OwnerReferences)
+		meta.OwnerReferences[0].Name = "" // Its key is the UID.
+	}
 	nextMeta, err := resource.MetaMap(&meta)
 	if err != nil {
 		return nil, err
@@ -136,7 +150,7 @@ func typeOf(value any) byte {
 	return 'n'
 }
 
-// spell records a value in full, apart from its timestamps.
+// spell records a value in full, apart from the texts that are no keys.
 func (s *shape) spell(value any) {
 	s.text = append(s.text, typeOf(value))
 	switch value := value.(type) {
@@ -149,8 +163,8 @@ func (s *shape) spell(value any) {
 		slices.Sort(keys)
 		for _, key := range keys {
 			s.name(key)
-			if text, ok := value[key].(string); ok && strings.HasSuffix(key, timeSuffix) {
-				s.time(text)
+			if text, ok := value[key].(string); ok && !mayBeKey(s.custom, key) {
+				s.number(text)
 			} else {
 				s.spell(value[key])
 			}
@@ -168,10 +182,14 @@ func (s *shape) spell(value any) {
 	s.text = append(s.text, ';')
 }
 
-func (s *shape) time(text string) {
-	number := slices.Index(s.times, text)
-	if number < 0 {
-		number, s.times = len(s.times), append(s.times, text)
+func (s *shape) number(text string) {
+	if s.numbers == nil {
+		s.numbers = map[string]int{}
+	}
+	number, known := s.numbers[text]
+	if !known {
+		number = len(s.numbers)
+		s.numbers[text] = number
 	}
 	s.text = append(strconv.AppendInt(append(s.text, 't'), int64(number), 10), ';')
 }

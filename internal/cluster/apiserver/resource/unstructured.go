@@ -30,13 +30,16 @@ func ContentOf(obj Object) (map[string]any, error) {
 	if c, ok := obj.(*Custom); ok {
 		return c.Content, nil
 	}
-	bare := Copy(obj)
 	definition, isCRD := obj.(*crd)
 	if isCRD {
-		bare = WithoutSchemas(definition)
+		obj = WithoutSchemas(definition)
+	} else if content, ok := inParts(obj); ok {
+		return content, nil
+	} else {
+		obj = Copy(obj)
 	}
-	*Meta(bare) = metav1.ObjectMeta{}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(bare)
+	*Meta(obj) = metav1.ObjectMeta{}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if StripHeader(content); isCRD && err == nil {
 		err = addSchemas(content, definition)
 	}
