@@ -97,7 +97,7 @@ func Program(ctx context.Context, dir, pkg, into string, progress Progress) (Bin
 		return Binary{}, err
 	}
 	binary := Binary{Path: b.temp + ".program", Module: main.Module.Path}
-	return binary, b.keepingLatest(binary.Path, main.Dir, func() error {
+	return binary, b.keepingLatest(binary.Path, main.Dir, func(bool) error {
 		return b.compile(slices.Concat([]string{"build", "-v", "-o", binary.Path}, b.moduleFlags, b.flags, flags, []string{pkg}), count)
 	})
 }
@@ -244,10 +244,10 @@ func (b *builder) guestModule() (string, error) {
 	return b.cache.folder(files)
 }
 
-// keepingLatest has build start from the binary that it made last time for the same
-// folder, which the go command then does not link again.
-func (b *builder) keepingLatest(binary, dir string, build func() error) error {
-	folder, err := b.cache.folder(sources{"source": dir + "\n" + b.toolchain.GOVERSION})
+// keepingLatest has build start from the binary that it made last time from the same
+// source, if there is one, which the go command then does not link again.
+func (b *builder) keepingLatest(binary, source string, build func(again bool) error) error {
+	folder, err := b.cache.folder(sources{"source": source + "\n" + b.toolchain.GOVERSION})
 	if err != nil {
 		return err
 	}
@@ -256,7 +256,7 @@ func (b *builder) keepingLatest(binary, dir string, build func() error) error {
 		return err
 	}
 	before, _ := os.Stat(binary) // It is nil the first time.
-	if err := build(); err != nil {
+	if err := build(before != nil); err != nil {
 		return err
 	}
 	if after, err := os.Stat(binary); err != nil || (before != nil && os.SameFile(before, after)) {

@@ -105,22 +105,27 @@ func Test(ctx context.Context, options TestOptions, pkg Package, progress Progre
 	// Tests find their data by runtime.Caller, so their own files keep their real paths.
 	// The folder is in the flag so that Go's cache knows of it.
 	flags = slices.Insert(flags, 1, fmt.Sprintf(`-gcflags=work=%s "-trimpath=%s=>%[2]s"`, noDebugger, module.Dir))
+	source := fmt.Sprint(pkg.Dir, test.Modules, b.flags, flags, options.Cover)
 	overlay, err := b.freePorts(packages)
 	if err != nil {
 		return TestBinary{}, err
 	}
 	flags = slices.Concat(b.moduleFlags, b.flags, flags, overlay)
-	// "go test" does not say what it compiles, so the dependencies go first.
+	// "go test" does not say what it compiles, so dependencies that may be new go first.
 	var dependencies []string
 	for _, p := range packages {
 		if (p.Module == nil || !p.Module.Main) && !strings.HasSuffix(p.ImportPath, "]") && !strings.HasPrefix(p.ImportPath, "vendor/") {
 			dependencies = append(dependencies, p.ImportPath)
 		}
 	}
-	if err := b.compile(slices.Concat([]string{"list", "-v", "-export"}, flags, dependencies), count); err != nil {
-		return TestBinary{}, err
-	}
-	return test, b.compile(slices.Concat([]string{"test", "-c", "-vet=off", "-o", test.Path}, flags, options.Cover, []string{pkg.ImportPath}), count)
+	return test, b.keepingLatest(test.Path, source, func(again bool) error {
+		if !again {
+			if err := b.compile(slices.Concat([]string{"list", "-v", "-export"}, flags, dependencies), count); err != nil {
+				return err
+			}
+		}
+		return b.compile(slices.Concat([]string{"test", "-c", "-vet=off", "-o", test.Path}, flags, options.Cover, []string{pkg.ImportPath}), count)
+	})
 }
 
 var variableName = regexp.MustCompile("[\"`][A-Za-z][A-Za-z0-9]*_\\w+[\"`]|[\"`][A-Z][A-Z0-9]+[\"`]")
