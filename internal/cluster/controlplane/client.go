@@ -107,12 +107,15 @@ func (p *Plane) send(ctx context.Context, method string, key objectKey, obj *uns
 	return err
 }
 
+// onlyMetadata asks for a small reply, since none is read and the server would keep the encoding of a whole object.
+const onlyMetadata = runtime.ContentTypeJSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+
 // call makes one request. A body of a built-in Go type goes as protobuf, which costs far less.
 func (p *Plane) call(ctx context.Context, method string, key objectKey, apiVersion, subresource string, body any) (err error) {
 	var data []byte
-	contentType := runtime.ContentTypeJSON
+	contentType, accept := runtime.ContentTypeJSON, onlyMetadata
 	if typed, ok := body.(object); ok {
-		contentType = runtime.ContentTypeProtobuf
+		contentType, accept = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf
 		data, err = resource.Protobuf(typed)
 	} else {
 		data, err = json.Marshal(body)
@@ -133,7 +136,7 @@ func (p *Plane) call(ctx context.Context, method string, key objectKey, apiVersi
 		return err
 	}
 	req.Header.Set("User-Agent", "kube-controller-manager")
-	req.Header.Set("Accept", contentType)
+	req.Header.Set("Accept", accept)
 	if method == http.MethodPatch {
 		contentType = string(types.MergePatchType)
 	}

@@ -2,11 +2,13 @@ package controlplane
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconsim/reconsim/internal/cluster/apiserver"
@@ -67,13 +69,17 @@ func (p *Plane) emptyCRD(ctx context.Context, closing *closingCRD) error {
 	if len(instances) == 0 {
 		want.Status, want.Reason, want.Message = apiextensionsv1.ConditionFalse, "InstanceDeletionCompleted", "removed all instances"
 	}
-	crd, err := typed[apiextensionsv1.CustomResourceDefinition](obj)
+	// The schemas are large, and are neither read nor sent.
+	crd, err := typed[apiextensionsv1.CustomResourceDefinition](&unstructured.Unstructured{Object: with(obj, "spec", nil)})
 	if err != nil {
 		return err
 	}
 	if have := apihelpers.FindCRDCondition(crd, want.Type); have == nil || have.Reason != want.Reason {
 		apihelpers.SetCRDCondition(crd, want)
-		if err := p.putStatus(ctx, closing.key, obj, crd.Status); err != nil {
+		if err := p.send(ctx, http.MethodPatch, closing.key, obj, "status", map[string]any{
+			"metadata": map[string]any{"resourceVersion": obj.GetResourceVersion()},
+			"status":   map[string]any{"conditions": crd.Status.Conditions},
+		}); err != nil {
 			return err
 		}
 		p.locked(func() {
