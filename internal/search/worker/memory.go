@@ -2,6 +2,7 @@ package worker
 
 import (
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"strings"
 	"sync"
@@ -36,7 +37,26 @@ var TuneRuntime = sync.OnceFunc(func() {
 	}
 	parked.Wait()
 	runtime.GC()
+	limitGarbage(metric(gcPercent))
 })
+
+const (
+	// maxGarbage is the most room for garbage, until half of the live heap is more.
+	maxGarbage = 256 << 20
+	gcPercent  = "/gc/gogc:percent"
+)
+
+// limitGarbage sets the collector's pace after each collection, so that a long run does not
+// take twice the memory that it needs. usual is the pace that GOGC asks for.
+func limitGarbage(usual uint64) {
+	runtime.AddCleanup(new(*byte), func(usual uint64) {
+		live := liveHeap()
+		if percent := min(usual, 100*max(maxGarbage, live/2)/(live+heapBallast)); percent != metric(gcPercent) {
+			debug.SetGCPercent(int(percent)) //nolint:gosec // It is below 300.
+		}
+		limitGarbage(usual)
+	}, usual)
+}
 
 // Two things are never freed: goroutines that outlive their run, with all that they
 // refer to, and the record, outside the heap, that Go makes each time a WaitGroup is
