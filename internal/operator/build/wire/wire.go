@@ -46,7 +46,10 @@ const (
 
 // The schemes of the requests that a test binary makes before it listens, and before it
 // finds that nothing does. The port follows.
-const Listening, Knocking = "listen", "knock"
+const (
+	Listening = "listen"
+	Knocking  = "knock"
+)
 
 // TokenPrefix starts the bearer token of a user that envtest has added. The rest is a
 // query string, with one "name" and any number of "group".
