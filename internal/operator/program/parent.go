@@ -221,8 +221,14 @@ func keep(p *parent) {
 }
 
 // Retire ends the idle processes of the binaries in a folder.
-func Retire(folder string) {
+func Retire(folder string) { retire(func(p *parent) bool { return filepath.Dir(p.dir) == folder }) }
+
+// RetireAll ends every idle process. One that outlived this process would be left for init
+// to collect, and its processor time would be missing from that of the command.
+func RetireAll() { retire(func(*parent) bool { return true }) }
+
+func retire(chosen func(*parent) bool) {
 	idle.Lock()
 	defer idle.Unlock()
-	idle.parents = slices.DeleteFunc(idle.parents, func(p *parent) bool { return filepath.Dir(p.dir) == folder && p.close() != nil })
+	idle.parents = slices.DeleteFunc(idle.parents, func(p *parent) bool { return chosen(p) && p.close() != nil })
 }

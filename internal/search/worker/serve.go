@@ -11,6 +11,7 @@ import (
 	"github.com/reconsim/reconsim/internal/cluster/memo"
 	"github.com/reconsim/reconsim/internal/operator/network"
 	"github.com/reconsim/reconsim/internal/operator/process"
+	"github.com/reconsim/reconsim/internal/operator/program"
 	"github.com/reconsim/reconsim/internal/oracle/runner"
 	"github.com/reconsim/reconsim/internal/play/bubble"
 	"github.com/reconsim/reconsim/scenarios"
@@ -26,6 +27,7 @@ func Serve(subject *runner.Subject) error {
 	network.Seal()
 	bubble.Disposable.Store(true)
 	TuneRuntime()
+	defer program.RetireAll()
 	go func() {
 		for range time.Tick(heartbeat) {
 			if send(message{}) != nil {
